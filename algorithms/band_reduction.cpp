@@ -10,6 +10,13 @@
 #include "codelets/two_sided_factors.hpp"
 
 namespace eigentile::algorithms {
+
+/// The names of fused tasks.
+template <class T>
+struct HermitianBandSteps {};
+template <class T>
+struct GeneralBandSteps {};
+
 namespace {
 
 using kernels::band_width;
@@ -158,12 +165,14 @@ Reduction<T> reduce_to_tridiagonal(Job& job, const Region<T>& a) {
   const TiledMatrix<T> product = job.workspace<T>(n, band_width, {job.plan().slab, 0});
   const TiledMatrix<T> factors = job.workspace<T>(n, 3 * band_width);
   for (const auto& by_rows : {product, factors}) deal(by_rows.untyped(), {.rows = job.plan().slab});
-  for (const Range cols : split(n, band_width)) {
-    const auto h = cols.end < n ? panels.factor(job, cols) : typename Panels<T>::Factored{};
-    job.submit<codelets::StoreBand<T>>(a.block(cols, cols), codelets::Orientation{}, h.r,
-                                       band.col_block(cols));
-    if (cols.end < n) update_hermitian(job, a, cols.end, h, product, factors);
-  }
+  job.fuse(typeid(HermitianBandSteps<T>), [&] {
+    for (const Range cols : split(n, band_width)) {
+      const auto h = cols.end < n ? panels.factor(job, cols) : typename Panels<T>::Factored{};
+      job.submit<codelets::StoreBand<T>>(a.block(cols, cols), codelets::Orientation{}, h.r,
+                                         band.col_block(cols));
+      if (cols.end < n) update_hermitian(job, a, cols.end, h, product, factors);
+    }
+  });
   Reduction<T> reduction{.left = panels.reflectors()};
   reduction.diagonals = chase(job, Problem::tridiagonal, band, reduction.left.bulges, reduction.right.bulges);
   return reduction;
@@ -178,25 +187,27 @@ Reduction<T> reduce_to_bidiagonal(Job& job, const Region<T>& a) {
   const TiledMatrix<T> band = make_band<T>(job, n);
   const Panels<T> columns(job, a);
   const Panels<T> rows(job, job.workspace<T>(std::max<Index>(n - band_width, 0), n, {0, slab}));
-  for (const Range cols : split(n, band_width)) {
-    const auto left = columns.factor(job, cols);
-    typename Panels<T>::Factored right;
-    if (cols.end < n) {
-      // The panel's own slab last, or the others would wait for its tile.
-      for (const Range piece : reversed(split({cols.end, n}, slab), job.plan().by_columns)) {
-        job.submit_critical<codelets::ApplyReflectors<T>>(Side::left, Op::adjoint, left.v, left.t,
-                                                          a.block({cols.begin, m}, piece));
+  job.fuse(typeid(GeneralBandSteps<T>), [&] {
+    for (const Range cols : split(n, band_width)) {
+      const auto left = columns.factor(job, cols);
+      typename Panels<T>::Factored right;
+      if (cols.end < n) {
+        // The panel's own slab last, or the others would wait for its tile.
+        for (const Range piece : reversed(split({cols.end, n}, slab), job.plan().by_columns)) {
+          job.submit_critical<codelets::ApplyReflectors<T>>(Side::left, Op::adjoint, left.v, left.t,
+                                                            a.block({cols.begin, m}, piece));
+        }
+        copy_block(job, Source<T>{a.block(cols, {cols.end, n})}.adjoint(), rows.panel(cols),
+                   {.critical = true});
+        right = rows.factor(job, cols);
+        apply_from_right<T>(job, a, cols.end, right);
       }
-      copy_block(job, Source<T>{a.block(cols, {cols.end, n})}.adjoint(), rows.panel(cols),
-                 {.critical = true});
-      right = rows.factor(job, cols);
-      apply_from_right<T>(job, a, cols.end, right);
+      // The band is upper. Its adjoint is stored, so that one chase serves both problems, with the sides
+      // exchanged.
+      job.submit<codelets::StoreBand<T>>(left.r, codelets::Orientation{true, true}, right.r,
+                                         band.col_block(cols));
     }
-    // The band is upper. Its adjoint is stored, so that one chase serves both problems, with the sides
-    // exchanged.
-    job.submit<codelets::StoreBand<T>>(left.r, codelets::Orientation{true, true}, right.r,
-                                       band.col_block(cols));
-  }
+  });
   Reduction<T> reduction{.left = columns.reflectors(), .right = rows.reflectors()};
   reduction.diagonals = chase(job, Problem::bidiagonal, band, reduction.right.bulges, reduction.left.bulges);
   return reduction;

@@ -3,6 +3,7 @@
 #include <eigentile/error.hpp>
 
 #include "algorithms/checks.hpp"
+#include "runtime/cost_model.hpp"
 #include "runtime/graph.hpp"
 #include "runtime/storage.hpp"
 
@@ -48,6 +49,31 @@ Job::Job(const std::shared_ptr<runtime::Graph>& graph)
 }
 
 const runtime::Placement& Job::placement() const { return graph_.placement(); }
+
+void Job::fuse(const std::type_info& name, const std::function<void()>& submit_chain) {
+  if (plan_.fused_seconds > 0) fused_name_ = &name;
+  submit_chain();
+  submit_fused();
+  fused_name_ = nullptr;
+}
+
+void Job::submit_or_fuse(std::unique_ptr<detail::TaskBody> body, bool critical) {
+  const auto seconds = [&](const detail::TaskBody& task) {
+    const runtime::GpuSpeed speed = placement().gpu->speed();
+    return runtime::prior_gpu_seconds(task.cost(), speed.single_flops, speed.bytes_per_second);
+  };
+  if (fused_name_ == nullptr || seconds(*body) > plan_.fused_seconds / 4) {
+    submit_fused();
+    return graph_.submit(std::move(body), critical || fused_name_ != nullptr);
+  }
+  if (!fused_) fused_ = std::make_unique<FusedTask>(*fused_name_);
+  fused_->append(std::move(body));
+  if (seconds(*fused_) >= plan_.fused_seconds) submit_fused();
+}
+
+void Job::submit_fused() {
+  if (fused_) graph_.submit(std::move(fused_), true);
+}
 
 void Job::wait_for_fewer_tasks_than(Index count) { graph_.wait_for_fewer_tasks_than(count); }
 

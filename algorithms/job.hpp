@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "algorithms/fused_task.hpp"
 #include "algorithms/plan.hpp"
 #include "kernels/tridiagonalize.hpp"
 #include "runtime/scheduler.hpp"
@@ -58,11 +59,25 @@ class Job : public Operation {
 
   template <class Codelet>
   void submit_as(bool critical, const auto&... arguments) {
-    critical ? submit_critical<Codelet>(arguments...) : submit<Codelet>(arguments...);
+    submit_or_fuse(std::make_unique<detail::CodeletTask<Codelet>>(arguments...), critical);
   }
+  template <class Codelet>
+  void submit(const auto&... arguments) {
+    submit_as<Codelet>(false, arguments...);
+  }
+  template <class Codelet>
+  void submit_critical(const auto&... arguments) {
+    submit_as<Codelet>(true, arguments...);
+  }
+
+  /// For a chain of tasks that could not overlap anyway. Where the plan says so, the short ones that
+  /// `submit_chain` submits become longer ones, which go by `name`.
+  void fuse(const std::type_info& name, const std::function<void()>& submit_chain);
 
  private:
   explicit Job(const std::shared_ptr<runtime::Graph>& graph);
+  void submit_or_fuse(std::unique_ptr<detail::TaskBody> body, bool critical);
+  void submit_fused();
   detail::Layout with_plans_tiles(detail::Layout layout) const;
   detail::Block make_workspace(const detail::Layout& layout) const;
   detail::Block make_result(const detail::Layout& layout) const;
@@ -71,6 +86,9 @@ class Job : public Operation {
   const Device data_;
   const Device site_;
   Plan plan_;
+  /// Null unless tasks are being fused.
+  const std::type_info* fused_name_ = nullptr;
+  std::unique_ptr<FusedTask> fused_;
   /// Submitting is work too, and counts against the budget.
   std::optional<runtime::Token> token_;
 };

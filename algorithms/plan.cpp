@@ -55,7 +55,7 @@ Index columns_held(const Shape& shape, const runtime::Placement& placement, Inde
 /// Few, large tasks: every one fills the chip, or is one persistent kernel.
 Plan plan_for_gpu(const Shape& shape, GpuLimits limits) {
   const Index order = std::min(shape.rows, shape.cols);
-  return {.panel = order <= 6000 ? 128 : 256,
+  return {.panel = 256,
           .one_stage_order = shape.largest_order_on_chip(limits),
           .applied_reflectors = order <= 6000 ? 256 : 512,
           .leaf = 256,
@@ -73,6 +73,8 @@ Plan plan_for_cpus(const Shape& shape, Index cores) {
             .applied_sweeps = order <= 4096 ? 384 : 192,
             .applied_reflectors = order <= 512 ? 32 : (order <= 2048 ? 64 : 128),
             .leaf = 128};
+  // With many cores, the chain of panels takes longer than the updates.
+  if (order < 384 * cores) plan.panel = std::min<Index>(plan.panel, 64);
   if (cores > 2 && order >= 1024) plan.chase_sweeps = plan.chase_steps = 8;
   // A short matrix needs wide slabs for its tasks to be worth their cost.
   plan.slab *= std::max<Index>(1, (Index{1} << 14) / std::max<Index>(shape.rows * slab, 1));
@@ -170,17 +172,18 @@ runtime::Workload workload_of(const Shape& shape) {
   const double entries = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
   const auto vector_entries = static_cast<double>(shape.vector_entries);
   // Flops per entry and unit of order, weighted by how far below GEMM's rate they run; dependent GPU steps
-  // per unit of order; and per entry of a square, its workspace and the panels that every GPU reads.
+  // per unit of order; and per entry of a square, its scalar work, its workspace and the panels that every
+  // GPU reads.
   struct Factors {
-    double reduction, vectors, steps, workspace, shared;
+    double reduction, vectors, scalar_work, steps, workspace, shared;
   };
-  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.7, 1, 0.5}
-                          : shape.solver == Solver::eigh ? Factors{2.5, 5, 0.8, 4, 4.5}
-                                                         : Factors{4, 5, 3, 8, 6};
+  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 300, 0.45, 1, 0.5}
+                          : shape.solver == Solver::eigh ? Factors{2.5, 5, 2200, 0.8, 4, 4.5}
+                                                         : Factors{4, 5, 3200, 2.8, 8, 6};
   const double flops =
       (factors.reduction * entries + factors.vectors * vector_entries) * order * (shape.complex ? 4 : 1);
-  // Secular equations and iterations for the values, which weigh most in small problems.
-  const double scalar_work = shape.solver == Solver::qr ? 100 * entries : 1500 * order * order;
+  // Short loops, secular equations and iterations for the values, which weigh most in small problems.
+  const double scalar_work = 100 * entries + factors.scalar_work * order * order;
   const auto bytes = static_cast<double>(shape.element_size);
   const double steps = (shape.solver == Solver::qr ? 15 : 60) + factors.steps * order;
   // A reduction reads and writes what is left of the matrix for each block of the band.
@@ -212,6 +215,7 @@ Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::opt
   plan.one_task = placement.gpu == nullptr && !tiling && fits_one_task(shape, placement.cores);
   if (placement.in_windows()) cut_for_windows(plan, shape, placement);
   if (tiling) plan = plan_for_tiling(*tiling, plan);
+  if (placement.gpu_first && !placement.in_windows() && plan.slab == whole) plan.fused_seconds = 1.5e-3;
   plan.vector_slab = plan.slab;
   if (placement.in_windows()) deal_to_gpus(plan, shape, placement);
   if (const auto edit = plan_override.load()) edit(plan);

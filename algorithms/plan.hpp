@@ -54,6 +54,8 @@ struct Plan {
   /// above take a whole level, or a slab of one node.
   Index leaf = 0;
   bool whole_levels = false;
+  /// A chain of short GPU tasks is fused into tasks of about this length. Zero leaves them alone.
+  double fused_seconds = 0;
 
   // For several GPUs, and for one that cannot hold the problem.
   /// The tasks of reductions and merges keep to one slab of columns each, so that only panels travel.

@@ -10,7 +10,7 @@ template <class T>
 struct Reflectors {
   /// Reflector j lies below row j of column j. Q_dense acts on as many last rows as this has.
   Region<T> dense{};
-  /// As for kernels::scale_gram_by_taus.
+  /// As for kernels::solve_for_block_factor.
   Region<T> taus{};
   /// As for kernels::chase_bulges. Empty after a one-stage reduction.
   Region<T> bulges{};

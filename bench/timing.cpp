@@ -43,6 +43,10 @@ double Stopwatch::process_cpu_clock() {
 
 Timing time_repeatedly(const TimedCall& call, const Repeats& repeats) {
   wait_until_idle();
+  return time_at_once(call, repeats);
+}
+
+Timing time_at_once(const TimedCall& call, const Repeats& repeats) {
   Stopwatch first;
   call(first);
 

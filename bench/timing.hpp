@@ -60,7 +60,9 @@ struct Timing {
 
 double median(std::vector<double> values);
 
-/// Waits until the process is idle, makes one warm-up call, and then repeats it.
+/// Makes one warm-up call, and then repeats it.
+Timing time_at_once(const TimedCall& call, const Repeats& repeats);
+/// The same once the process is idle.
 Timing time_repeatedly(const TimedCall& call, const Repeats& repeats);
 
 }  // namespace eigentile::bench

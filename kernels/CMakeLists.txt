@@ -11,12 +11,13 @@ target_compile_options(eigentile_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fop
 
 if(eigentile_built_with_cuda)
   target_sources(eigentile_kernels PRIVATE
-    cuda/band_update.cu cuda/blas.cpp cuda/bulge_reflectors.cu cuda/chase.cu cuda/cholesky_leaf.cu
+    cuda/band_update.cu cuda/blas.cpp cuda/block_factor.cu cuda/bulge_blocks.cu cuda/bulge_reflectors.cu
+    cuda/chase.cu cuda/cholesky_leaf.cu cuda/narrow_reflectors.cu
     cuda/columns.cu cuda/copy.cu cuda/gemm.cpp cuda/householder.cu cuda/least_squares.cu cuda/merge.cu
     cuda/panel_leaf.cu cuda/potrf.cu cuda/product.cu cuda/skinny.cu cuda/spectrum.cu cuda/strided_copy.cu
     cuda/tall_product.cu cuda/tridiagonalize.cu
     cuda/batch/eig.cu cuda/batch/eigh.cu cuda/batch/iteration.cu cuda/batch/least_squares.cu cuda/batch/qr.cu
-    cuda/batch/status.cu cuda/batch/svd.cu
+    cuda/batch/status.cu cuda/batch/svd.cu cuda/batch/tiny_qr.cu
     cuda/batch/bisection.cu cuda/batch/divide_and_conquer.cu cuda/batch/transform_back.cu
     cuda/batch/tridiagonalize.cu)
   target_link_libraries(eigentile_kernels PRIVATE eigentile_cuda_libraries)

@@ -88,11 +88,10 @@ class Deflator {
   constexpr Range to_add() const { return to_add_; }
 
   EIGENTILE_HOST_DEVICE void add(Candidate next) {
-    if (!(std::abs(next.weight) * weight_scale_ > tolerance_)) return retire(next);
+    if (!has_weight(next)) return retire(next);
     if (has_pending_) {
-      const double gap = next.pole - pending_.pole;
-      const double norm_squared = pending_.weight * pending_.weight + next.weight * next.weight;
-      if (std::abs(gap * pending_.weight * next.weight) <= tolerance_ * norm_squared) {
+      if (are_close(pending_, next)) {
+        const double gap = next.pole - pending_.pole;
         const double cosine = rotate(pending_, next);
         const double shift = cosine * cosine * gap;
         retire({next.pole - shift, 0, pending_.source});
@@ -105,6 +104,30 @@ class Deflator {
     has_pending_ = true;
   }
 
+  /// Adds one candidate for each of the first `count` members of a team, all of which call this, unless one
+  /// needs a rotation. That is rare in most matrices, and nothing else depends on the candidate before.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE bool try_add_together(const Team& team, const Candidate& own, int count) {
+    const bool takes_part = team.rank() < count;
+    const bool stays = takes_part && has_weight(own);
+    const auto staying = team.those_with(stays);
+    const auto leaving = team.those_with(takes_part && !stays);
+    const Candidate nearest = team.from(staying.last_before, own);
+    const Candidate before = staying.before > 0 ? nearest : pending_;
+    const int waiting = has_pending_ ? 1 : 0;
+    const bool follows = stays && staying.before + waiting > 0;
+    if (team.those_with(follows && are_close(before, own)).count > 0) return false;
+
+    if (follows) store(live_ + staying.before + waiting - 1, with_least_pole(before));
+    if (takes_part && !stays) store(first_deflated_ - 1 - leaving.before, own);
+    first_deflated_ -= leaving.count;
+    if (staying.count == 0) return true;
+    live_ += staying.count + waiting - 1;
+    pending_ = team.from(staying.last, own);
+    has_pending_ = true;
+    return true;
+  }
+
   EIGENTILE_HOST_DEVICE void finish() {
     if (has_pending_) keep(pending_);
     records_[0].live = live_;
@@ -112,6 +135,14 @@ class Deflator {
   }
 
  private:
+  EIGENTILE_HOST_DEVICE bool has_weight(const Candidate& candidate) const {
+    return std::abs(candidate.weight) * weight_scale_ > tolerance_;
+  }
+  EIGENTILE_HOST_DEVICE bool are_close(const Candidate& a, const Candidate& b) const {
+    return std::abs((b.pole - a.pole) * a.weight * b.weight) <=
+           tolerance_ * (a.weight * a.weight + b.weight * b.weight);
+  }
+
   /// The halves' null vectors combine into the node's own, and into the vector of a pole at zero.
   EIGENTILE_HOST_DEVICE void begin_bidiagonal(Node node, const Candidate* sorted) {
     const Candidate null = sorted[--to_add_.end];
@@ -139,9 +170,10 @@ class Deflator {
     return cosine;
   }
 
-  EIGENTILE_HOST_DEVICE void keep(const Candidate& candidate) {
-    store(live_++, {std::fmax(candidate.pole, least_pole_), candidate.weight, candidate.source});
+  EIGENTILE_HOST_DEVICE Candidate with_least_pole(const Candidate& candidate) const {
+    return {std::fmax(candidate.pole, least_pole_), candidate.weight, candidate.source};
   }
+  EIGENTILE_HOST_DEVICE void keep(const Candidate& candidate) { store(live_++, with_least_pole(candidate)); }
   constexpr void retire(const Candidate& candidate) { store(--first_deflated_, candidate); }
   constexpr void store(int position, const Candidate& candidate) {
     poles_(position, 0) = candidate.pole;

@@ -16,12 +16,12 @@ void factor_tall_panel(const CpuContext&, Tile<T> panel, Tile<T> r, Tile<T> t);
 template <class T>
 void factor_tall_panel(const CudaContext&, Tile<T> panel, Tile<T> r, Tile<T> t);
 
-/// With D = diag(tau): scales the rows of `gram` by tau, and sets t = D.
+/// t = (I + D triu(gram, 1))^-1 D with D = diag(tau), for a Hermitian `gram`, which it may overwrite.
 /// Reflector j's tau is `taus(j % taus.rows, j)`, which suits a row of them or a row of smaller T blocks.
 template <class T>
-void scale_gram_by_taus(const CpuContext&, ConstTile<T> taus, Tile<T> gram, Tile<T> t);
+void solve_for_block_factor(const CpuContext&, ConstTile<T> taus, Tile<T> gram, Tile<T> t);
 template <class T>
-void scale_gram_by_taus(const CudaContext&, ConstTile<T> taus, Tile<T> gram, Tile<T> t);
+void solve_for_block_factor(const CudaContext&, ConstTile<T> taus, Tile<T> gram, Tile<T> t);
 
 /// Overwrites the upper triangle with that of the identity.
 template <class T>
@@ -35,13 +35,15 @@ void overwrite_upper(const CpuContext&, ConstTile<T> r, Tile<T> target, Scaling 
 template <class T>
 void overwrite_upper(const CudaContext&, ConstTile<T> r, Tile<T> target, Scaling scaling);
 
-/// T = (I + D triu(V^H V, 1))^-1 D, which unlike the usual recurrence is all level 3.
 template <class T>
 void form_block_factor(const auto& context, ConstTile<T> v, ConstTile<T> taus, Tile<T> gram, Tile<T> t) {
   blas::gemm(context, Op::adjoint, Op::none, 1, v, v, 0, gram);
-  scale_gram_by_taus(context, taus, gram, t);
-  blas::trsm(context, Side::left, Triangle::upper, Op::none, blas::Diagonal::unit, gram, t);
+  solve_for_block_factor(context, taus, gram, t);
 }
+
+/// c = op(H) c. False, with nothing queued, unless H is narrow and c small.
+template <class T>
+bool try_narrow_reflectors(const CudaContext&, Op op, ConstTile<T> v, ConstTile<T> t, Tile<T> c);
 
 /// The elements of `work` that apply_reflectors needs.
 constexpr Index reflector_work(Side side, Index reflectors, Index rows, Index cols) {
@@ -53,6 +55,9 @@ template <class T>
 void apply_reflectors(const auto& context, Side side, Op op, ConstTile<T> v, ConstTile<T> t, Tile<T> c,
                       T* work) {
   if (c.empty() || v.empty()) return;
+  if constexpr (std::derived_from<std::remove_cvref_t<decltype(context)>, CudaContext>) {
+    if (side == Side::left && try_narrow_reflectors(context, op, v, t, c)) return;
+  }
   const Index rows = side == Side::left ? v.cols : c.rows;
   const Index cols = side == Side::left ? c.cols : v.cols;
   const Tile<T> product{work, rows, cols, rows};

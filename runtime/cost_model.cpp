@@ -50,10 +50,12 @@ double Corrections::factor(const Key& key) const {
   return entry == factors_.end() ? 1 : entry->second;
 }
 
-void Corrections::record(const Key& key, double ratio) {
+void Corrections::record(const Key& key, double ratio, bool is_reliable) {
   auto entry = factors_.find(key);
   if (entry == factors_.end()) entry = factors_.emplace(key, 1.0).first;
-  const double step = std::pow(std::clamp(ratio / entry->second, 0.5, 2.0), 0.25);
+  const double surprise = ratio / entry->second;
+  const double step = is_reliable ? std::pow(std::clamp(surprise, 0.25, 4.0), 0.75)
+                                  : std::pow(std::clamp(surprise, 0.5, 2.0), 0.25);
   entry->second = std::clamp(entry->second * step, 1 / largest_factor, largest_factor);
 }
 
@@ -125,7 +127,10 @@ void CostModel::record(const Task& task, const Gpu* gpu, double seconds) noexcep
   const auto [key, estimate] = prior(task, gpu);
   const std::lock_guard lock(mutex_);
   try {
-    corrections_.record(key, seconds / estimate);
+    // A long GPU task comes once or twice a call, and what disturbs a short one is small beside it.
+    constexpr double long_seconds = 10e-3;
+    corrections_.record(key, seconds / estimate,
+                        gpu != nullptr && std::min(seconds, estimate) > long_seconds);
   } catch (const std::bad_alloc&) {
     return;  // A lost measurement must not fail its task.
   }

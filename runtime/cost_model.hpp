@@ -27,8 +27,9 @@ class Corrections {
 
   /// One until something has been measured.
   double factor(const Key& key) const;
-  /// One outlier, such as a first call that loads its kernels, moves the factor by under a fifth.
-  void record(const Key& key, double ratio);
+  /// One outlier, such as a first call that loads its kernels, moves the factor by under a fifth. A
+  /// reliable measurement moves it most of the way.
+  void record(const Key& key, double ratio, bool is_reliable = false);
 
   /// A missing or damaged file, or one of another version, costs only its contents.
   void load(const std::filesystem::path& file);

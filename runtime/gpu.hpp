@@ -127,6 +127,8 @@ struct GpuJob {
   double expected_seconds = 0;
   Fault* fault = nullptr;
   bool traced = false;
+  /// Whoever waits for it calls `Gpu::look`, so nothing else need notice its end soon.
+  bool attended = false;
   /// Queues the work. Must not throw.
   std::function<void(GpuQueue&)> queue;
   /// Called once, usually on another thread, when the work has ended: with its times, or CUDA's error.
@@ -176,6 +178,8 @@ class Gpu {
   /// Both sleep until jobs have ended and given back their memory: one, or all that have been queued.
   virtual void wait(int lane, std::uint64_t number) = 0;
   virtual void drain() = 0;
+  /// Ends the jobs that have finished, on this thread. Returns the seconds until the next look is due.
+  virtual double look() = 0;
 
   /// Both are complete on return.
   virtual void copy_now(const StridedCopy& copy) = 0;

@@ -179,6 +179,13 @@ bool Graph::begin(Task& task) noexcept {
   return task.begun;
 }
 
+void Graph::launched(Task& task) noexcept {
+  const std::lock_guard lock(mutex_);
+  task.launched = true;
+  ++launched_;
+  if (only_gpu_is_left()) changed_.notify_all();
+}
+
 void Graph::end(std::unique_ptr<Task> task) noexcept {
   // A caller that wakes must find the workspace back in its pool.
   task->body.reset();
@@ -189,6 +196,7 @@ void Graph::end(std::unique_ptr<Task> task) noexcept {
   graph.account_.task_ended(*task);
   graph.work_done_ += prior_cpu_seconds(task->cost);
   const bool is_idle = --graph.unfinished_ == 0;
+  if (task->launched) --graph.launched_;
   const bool result_is_ready = graph.early_fetch_.task_ended(*task);
   if (is_idle) {
     if (graph.placement().holds_cores()) ledger::membership().work_ended();
@@ -275,6 +283,11 @@ void Graph::wait_until_at_most(Index tasks, bool attentive) {
       if (tile) fetch(*std::exchange(tile, std::nullopt));
       report_progress();
       lock.lock();
+    } else if (only_gpu_is_left()) {
+      lock.unlock();
+      const double pause = placement().gpu->look();
+      lock.lock();
+      if (pause > 0 && unfinished_ > tasks) changed_.wait_for(lock, from_seconds(pause));
     } else if (attentive && progress_) {
       changed_.wait_until(lock, Clock::time_point(next_progress_));
     } else {

@@ -40,6 +40,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   bool has_failed() noexcept;
   /// False if the task is to be skipped.
   bool begin(Task& task) noexcept;
+  void launched(Task& task) noexcept;
   /// Frees the task's matrices, then counts it.
   static void end(std::unique_ptr<Task> task) noexcept;
   trace::Names names_of(const Task& task);
@@ -70,6 +71,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const std::exception_ptr& own_failure() noexcept;
   std::size_t bytes_held() const;
   void conclude_if_ended();
+  bool only_gpu_is_left() const { return placement().caller_polls() && launched_ == unfinished_; }
 
   const std::function<void(double)> progress_;
   const std::stop_token stop_;
@@ -83,6 +85,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::mutex mutex_;
   std::condition_variable changed_;
   Index unfinished_ = 0;
+  /// The part of those that is queued on a GPU.
+  Index launched_ = 0;
   /// Besides zero, the number of unfinished tasks at which a thread wants to wake.
   Index awaited_ = 0;
   bool closed_ = false;

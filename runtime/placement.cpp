@@ -27,6 +27,8 @@ constexpr double inline_seconds = 1e-3;
 constexpr double gpu_start_seconds = 1.0;
 /// Noticing on one side that the other has finished.
 constexpr double handover_seconds = 100e-6;
+/// In a shorter operation, handovers cost more than the slower side contributes.
+constexpr double shared_seconds = 100 * handover_seconds;
 /// What a GPU is taken to do until it has been started.
 constexpr GpuSpeed typical_gpu{15e12, 5e12, 800e9};
 /// So many cores use up the host's memory bandwidth.
@@ -181,7 +183,9 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   Distribution distribution = distribution_for(*gpu, placement.data, workload, settings);
   const bool gpu_first = estimate_saving(verdict, cores, workload, gpu, distribution) > 0;
   // If even the input takes longer to send than the CPUs need for everything, the GPU is left out of it.
-  if (verdict.receive_seconds >= verdict.cpu_seconds && placement_override == nullptr) return;
+  const bool too_late = verdict.receive_seconds >= verdict.cpu_seconds;
+  const bool too_short_to_help = !gpu_first && verdict.cpu_seconds < shared_seconds;
+  if ((too_late || too_short_to_help) && placement_override == nullptr) return;
   if (!gpu_first && (distribution.streams || !distribution.peers.empty())) {
     // A GPU that only helps the CPUs is alone, and holds whole matrices.
     Workload undivided = workload;
@@ -194,6 +198,7 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   }
   placement.gpu = gpu;
   placement.gpu_first = gpu_first;
+  placement.gpu_only = gpu_first && verdict.gpu_seconds < shared_seconds && placement_override == nullptr;
   if (gpu_first) distribute(placement, workload, distribution, settings);
 }
 
@@ -234,7 +239,8 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   if (placement.gpu_only) distribute_or_refuse(placement, workload, settings);
   if (placement.verdict.cause == Cause::finish_time) weigh_gpu(placement, workload, settings);
   const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
-  placement.run_inline |= seconds < inline_seconds && !workload.input_pending();
+  const bool only_launches = workload.few_gpu_tasks && placement.caller_polls() && !execution.tiling;
+  placement.run_inline |= (seconds < inline_seconds || only_launches) && !workload.input_pending();
   prepare(placement);
   return placement;
 }

@@ -49,6 +49,8 @@ struct Workload {
     double bytes_returned = 0;
   };
   std::optional<Division> division{};
+  /// On data that is on a GPU, it is a few tasks that leave a scheduler nothing to decide.
+  bool few_gpu_tasks = false;
 
   bool input_pending() const { return inputs[0].pending || inputs[1].pending; }
 };
@@ -93,6 +95,8 @@ struct Placement {
   }
   /// Whether its tasks wait in queues or choose a side. If not, nothing asks how long they take.
   bool needs_estimates() const { return !run_inline || gpu != nullptr; }
+  /// Whether only its caller waits for the GPU, and so may as well poll it, with no thread in between.
+  bool caller_polls() const { return data.is_gpu() && peers.empty(); }
   /// Whether the process needs a share of the machine's cores while the operation has tasks.
   bool holds_cores() const { return !run_inline && !gpu_only; }
   /// Where workspace belongs, unless it is in windows.

@@ -16,7 +16,7 @@ add_executable(runtime_test runtime/budget_test.cpp runtime/guest_test.cpp runti
                runtime/operation_test.cpp runtime/placement_test.cpp runtime/scheduler_test.cpp
                runtime/settings_test.cpp)
 target_sources(runtime_test PRIVATE runtime/explain_test.cpp runtime/host_memory_test.cpp
-               runtime/lifetime_test.cpp)
+               runtime/lifetime_test.cpp runtime/polling_test.cpp)
 if(eigentile_built_with_cuda)
   target_sources(runtime_test PRIVATE runtime/cuda_host_test.cpp)
   target_link_libraries(runtime_test PRIVATE CUDA::cudart)

@@ -1,5 +1,7 @@
 #include "algorithms/batch/feeder.hpp"
 
+#include "codelets/batch/flag_failures.hpp"
+
 namespace eigentile::algorithms::batch {
 
 void Feeder::feed(const Group& group, Chunking chunking) {
@@ -17,6 +19,7 @@ void Feeder::feed(const Group& group, Chunking chunking) {
     }
     if (may_travel) in_flight_.push_back({chunk.inputs[0].storage, chunk.results, gpu});
     solver_.submit(job_, chunk);
+    if (failure_flag_) chunk.submit<codelets::batch::FlagFailures>(job_, failure_flag_);
     begin += size;
   }
 }

@@ -13,8 +13,12 @@ namespace eigentile::algorithms::batch {
 
 class Feeder {
  public:
-  Feeder(Job& job, const BatchSolver& solver)
-      : job_(job), solver_(solver), chunks_fed_(job.placement().gpu_count()) {}
+  /// Chunks set `failure_flag` if a member fails, unless it is null.
+  Feeder(Job& job, const BatchSolver& solver, std::shared_ptr<Fault> failure_flag)
+      : job_(job),
+        solver_(solver),
+        failure_flag_(std::move(failure_flag)),
+        chunks_fed_(job.placement().gpu_count()) {}
 
   void feed(const Group& group, Chunking chunking);
   /// Brings home the results of the chunks that have ended.
@@ -36,6 +40,7 @@ class Feeder {
 
   Job& job_;
   const BatchSolver& solver_;
+  const std::shared_ptr<Fault> failure_flag_;
   std::list<InFlight> in_flight_;
   std::vector<Index> chunks_fed_;
 };

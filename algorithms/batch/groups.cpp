@@ -8,12 +8,18 @@
 namespace eigentile::algorithms::batch {
 namespace {
 
-/// Returns which groups it has solved.
-std::vector<bool> solve_in_chunks(const BatchSolver& solver, std::span<const Group> groups,
-                                  const Execution& execution) {
+struct Chunked {
+  /// For each group.
+  std::vector<bool> solved;
+  bool may_have_failed = true;
+};
+
+Chunked solve_in_chunks(const BatchSolver& solver, std::span<const Group> groups,
+                        const Execution& execution) {
   const runtime::Workload workload = workload_of(groups, solver.double_precision);
   Job job(solver.name, groups[0].operands[0].device, workload, execution);
-  Feeder feeder(job, solver);
+  const auto failure_flag = job.placement().caller_polls() ? job.placement().gpu->make_fault_word() : nullptr;
+  Feeder feeder(job, solver, failure_flag);
   std::vector<bool> solved;
   for (const Group& group : groups) {
     const Chunking chunking = plan_chunks(group, workload, job.placement(), execution.tiling);
@@ -22,7 +28,7 @@ std::vector<bool> solve_in_chunks(const BatchSolver& solver, std::span<const Gro
   }
   job.wait();
   feeder.collect();
-  return solved;
+  return {std::move(solved), !failure_flag || *failure_flag != Fault::none};
 }
 
 /// Members that are operations of their own. A few run at once, to fill each other's gaps.
@@ -80,7 +86,7 @@ class LoneMembers {
 /// With every bit set, a floating-point number is NaN and a rank is -1.
 void mark_failures(const Group& group, const Statuses& statuses) {
   std::vector<std::byte> ones;
-  for (Index k = 0; k < group.count; ++k) {
+  for (Index k = 0; k < std::ssize(statuses); ++k) {
     for (std::size_t number = 0; statuses[k] != Status::ok && number + 1 < group.results.size(); ++number) {
       const Field target = group.results[number].from(k);
       ones.resize(std::max(ones.size(), target.member_bytes()), std::byte{0xff});
@@ -119,10 +125,11 @@ Status finish_alone(const std::vector<detail::Block>& pending, Fields& results) 
 std::vector<Statuses> solve_groups(const BatchSolver& solver, std::span<const Group> groups,
                                    const Execution& execution) {
   if (groups.empty()) return {};
-  const std::vector<bool> in_chunks = solve_in_chunks(solver, groups, execution);
+  const auto [in_chunks, may_have_failed] = solve_in_chunks(solver, groups, execution);
   std::vector<Statuses> statuses(groups.size());
   LoneMembers lone_members(solver, execution);
   for (std::size_t g = 0; g < groups.size(); ++g) {
+    if (in_chunks[g] && !may_have_failed) continue;
     statuses[g].resize(groups[g].count);
     const Field& found = groups[g].results.back();
     if (in_chunks[g]) {

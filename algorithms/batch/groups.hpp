@@ -8,7 +8,8 @@ namespace eigentile::algorithms::batch {
 /// Checks the operands, and allocates the results.
 Group make_group(const BatchSolver& solver, const Operands& operands, Index count);
 
-/// Returns each group's statuses. The results of members that failed are NaN.
+/// Returns each group's statuses, or none if all are known to be ok. The results of members that failed are
+/// NaN.
 std::vector<Statuses> solve_groups(const BatchSolver& solver, std::span<const Group> groups,
                                    const Execution&);
 

@@ -23,7 +23,10 @@ std::string member_name(Index number, const std::vector<Index>& shape) {
 }
 
 void deliver(const BatchSolver& solver, Statuses found, const std::vector<Index>& shape, Statuses* wanted) {
-  if (wanted != nullptr) return wanted->swap(found);
+  if (wanted != nullptr) {
+    found.resize(detail::checked_product(shape), Status::ok);
+    return wanted->swap(found);
+  }
   const auto failed = std::ranges::find_if(found, [](Status status) { return status != Status::ok; });
   if (failed == found.end()) return;
   const Index number = failed - found.begin();
@@ -115,7 +118,7 @@ std::vector<Fields> solve_list(const BatchSolver& solver, const std::vector<Oper
   std::vector<Fields> results(members.size());
   for (std::size_t g = 0; const auto& [key, numbers] : by_shape) {
     for (Index k = 0; k < std::ssize(numbers); ++k) {
-      in_order[numbers[k]] = found[g][k];
+      if (!found[g].empty()) in_order[numbers[k]] = found[g][k];
       for (const Field& field : groups[g].results) results[numbers[k]].push_back(field.from(k));
     }
     ++g;

@@ -196,7 +196,8 @@ runtime::Workload workload_of(const Contraction& loops, ElementType type, runtim
           .division = {{.bytes_shared = has_long_inner(loops, type) ? 0 : std::min(a.bytes, b.bytes),
                         .least_bytes = least_gpu_bytes,
                         .bytes_streamed = cost.bytes,
-                        .bytes_returned = result_bytes(loops, type)}}};
+                        .bytes_returned = result_bytes(loops, type)}},
+          .few_gpu_tasks = true};
 }
 
 MatmulPlan make_plan(const Contraction& loops, ElementType type, const runtime::Placement& placement,

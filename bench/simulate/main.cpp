@@ -3,44 +3,26 @@
 #include <eigentile/eigentile.hpp>
 #include <iomanip>
 #include <iostream>
-#include <map>
 
 #include "recorder.hpp"
 #include "replay.hpp"
+#include "works.hpp"
 
 namespace eigentile::simulate {
 namespace {
 
 /// Four fifths of the nominal rates of NVLink 4 and of PCIe 5 x16.
 constexpr std::array links{Link{"NVLink", 360e9, 5e-6, true}, Link{"PCIe", 50e9, 10e-6}};
-constexpr Index member_order = 200;
 constexpr double most_uneven = 0.25;
 
 struct Options {
   std::vector<std::string> works{"qr", "eigh", "svd", "batch", "matmul"};
   std::vector<int> gpus{1, 2, 4, 8};
   Index order = 32768;
-  std::string speeds;
+  std::string times;
   bool host_data = false;
   std::optional<std::size_t> memory;
 };
-
-using Input = View<const double>;
-
-const std::map<std::string, void (*)(const Input&)>& works() {
-  static const std::map<std::string, void (*)(const Input&)> all{
-      {"qr", [](const Input& a) { qr(a, QrMode::r); }},
-      {"eigh", [](const Input& a) { eigh(a); }},
-      {"svd", [](const Input& a) { svd(a); }},
-      {"matmul", [](const Input& a) { matmul(a, a); }},
-      {"batch", [](const Input& a) {
-         if (!a.device.is_gpu()) throw InvalidArgument("a batch is simulated only with its data on a GPU");
-         constexpr Index entries = member_order * member_order;
-         eigh(BatchView<const double>{{a.data, member_order, member_order, 1, member_order, a.device},
-                                      {{a.rows * a.cols / entries, entries}}});
-       }}};
-  return all;
-}
 
 struct Row {
   std::string work;
@@ -66,7 +48,7 @@ bool simulate(const Options& options) {
   set_ledger("off");
   set_cache_directory("");
   if (options.memory) set_gpu_memory_limit(*options.memory);
-  if (!options.speeds.empty()) load_task_speeds(options.speeds);
+  if (!options.times.empty()) use_task_times(TaskTimes::load(options.times));
   const Index n = options.order;
   const auto addresses = reserve_addresses(static_cast<std::size_t>(n * n) * sizeof(double));
   const Input a{
@@ -77,7 +59,7 @@ bool simulate(const Options& options) {
   for (const std::string& work : options.works) {
     for (const Link& link : links) {
       for (const int gpus : options.gpus) {
-        scripts.push_back(record(gpus, link, [&] { works().at(work)(a); }));
+        scripts.push_back(record(gpus, link, [&] { works().at(work).call(a); }));
         rows.push_back(row_of_last_call(work));
       }
     }
@@ -100,7 +82,8 @@ bool simulate(const Options& options) {
 
 int run(int argc, char** argv) {
   CLI::App app(
-      "Simulates one call on several H100s. It fails if a GPU's flops are over 25% from an equal part.");
+      "Simulates one call on several GPUs. It fails if a GPU's flops are over 25% from an equal "
+      "part.");
   Options options;
   app.option_defaults()->always_capture_default()->delimiter(',');
   app.add_option("works", options.works, "A batch is eigh of order 200, with as many entries in all")
@@ -109,7 +92,7 @@ int run(int argc, char** argv) {
       ->allow_extra_args(false)
       ->check(CLI::Range(1, most_gpus));
   app.add_option("--order", options.order)->check(CLI::Range(member_order, Index{1} << 17));
-  app.add_option("--speeds", options.speeds, "task-speeds-v1.tsv from a run on an H100");
+  app.add_option("--times", options.times, "From eigentile-time-tasks. Otherwise the estimates for an H100");
   app.add_flag("--host-data", options.host_data, "Pageable, and otherwise on GPU 0");
   app.add_option("--memory", options.memory, "The cap on each GPU")->transform(CLI::AsSizeValue(false));
   CLI11_PARSE(app, argc, argv);

@@ -7,7 +7,7 @@
 #include <eigentile/memory.hpp>
 #include <map>
 
-#include "runtime/cost_model.hpp"
+#include "runtime/explain/wording.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/scheduler.hpp"
 
@@ -16,14 +16,8 @@ namespace {
 
 using namespace runtime;
 
-// An H100 SXM, as CUDA describes it.
-constexpr const char* gpu_name = "NVIDIA H100 80GB HBM3";
-constexpr std::size_t gpu_memory = std::size_t{79} << 30;
-constexpr GpuLimits gpu_limits{132, 232448};
-constexpr GpuSpeed gpu_speed{66.9e12, 33.45e12, 3.35e12};
-
 struct Recording {
-  Corrections speeds;
+  TaskTimes times;
   Script script;
   /// The place in the script of each job, by GPU, lane and number.
   std::map<std::tuple<int, int, std::uint64_t>, std::size_t> jobs;
@@ -45,17 +39,11 @@ struct Recording {
         {.gpu = driver, .before_copies = std::exchange(awaited, {}), .copies = std::move(copies)});
   }
 
-  /// A size that was not measured takes the correction of the nearest that was.
   double seconds_of(const detail::TaskBody& body) {
-    const double prior = prior_gpu_seconds(body.cost(), gpu_speed.single_flops, gpu_speed.bytes_per_second);
-    double factor = 1;
-    for (int k = 0; k < 12 && factor == 1; ++k) {
-      const int distance = k % 2 == 0 ? k / 2 : -(k + 1) / 2;
-      factor = speeds.factor({gpu_name, body.codelet().name(), size_class_of(prior) + distance});
-    }
-    kernel_seconds += factor * prior;
-    measured_seconds += factor != 1 ? factor * prior : 0;
-    return factor * prior;
+    const auto [seconds, is_measured] = times.estimate(codelet_name(body.codelet().name()), body.cost());
+    kernel_seconds += seconds;
+    measured_seconds += is_measured ? seconds : 0;
+    return seconds;
   }
 };
 
@@ -87,7 +75,7 @@ class RecordingQueue final : public GpuQueue {
   Stream stream() const override { return nullptr; }
   cublasContext* cublas() const override { return nullptr; }
   cusolverDnContext* cusolver() const override { return nullptr; }
-  GpuLimits limits() const override { return gpu_limits; }
+  GpuLimits limits() const override { return recording().times.model.limits; }
   Fault* fault() const override { return nullptr; }
 
   Step step;
@@ -132,18 +120,19 @@ class RecordingGpu final : public Gpu {
   void copy_now(const StridedCopy& copy) override { recording().block_driver({copy_of(copy)}); }
 
   const GpuInfo& info() const override { return info_; }
-  GpuLimits limits() const override { return gpu_limits; }
-  GpuSpeed speed() const override { return gpu_speed; }
+  GpuLimits limits() const override { return recording().times.model.limits; }
+  GpuSpeed speed() const override { return recording().times.model.speed; }
   bool is_lost() override { return false; }
   MemoryPool& pool() override { return pool_; }
   MemoryPool& pinned_pool() override { return pinned_pool_; }
-  std::size_t free_memory() override { return gpu_memory - std::min(gpu_memory, pool_.in_use()); }
+  std::size_t free_memory() override { return info_.memory - std::min(info_.memory, pool_.in_use()); }
   std::shared_ptr<Fault> make_fault_word() override { return std::make_shared<Fault>(); }
   bool is_pinned(const void* /*memory*/) override { return false; }
   void while_current(const std::function<void()>& action) override { action(); }
   bool has_nvlink_to(int /*peer*/) override { return recording().script.link.is_nvlink; }
   void connect(Gpu& /*peer*/) override {}
   void order_after(Stream /*stream*/, std::span<Gpu* const> /*peers*/) override {}
+  double look() override { return 0; }
   double backlog_seconds() override { return 0; }
   void copy_after_default_stream(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) override {}
 
@@ -156,10 +145,7 @@ class RecordingGpu final : public Gpu {
 
 }  // namespace
 
-void load_task_speeds(const std::filesystem::path& file) {
-  if (!std::filesystem::is_regular_file(file)) throw InvalidArgument("cannot read " + file.string());
-  recording().speeds.load(file);
-}
+void use_task_times(TaskTimes times) { recording().times = std::move(times); }
 
 std::shared_ptr<void> reserve_addresses(std::size_t bytes) {
   const MemorySource source = addresses_only();
@@ -171,7 +157,7 @@ Script record(int gpus, const Link& link, const std::function<void()>& call) {
   for (int ordinal = 1; ordinal < gpus; ++ordinal) ordinals += "," + std::to_string(ordinal);
   set_gpus(ordinals);
   Recording& all = recording();
-  all = {.speeds = std::move(all.speeds), .script = {gpus, link}, .jobs = {}, .awaited = {}};
+  all = {.times = std::move(all.times), .script = {gpus, link}, .jobs = {}, .awaited = {}};
   {
     // With a token, tasks are queued as they are submitted, so every run gives the same script.
     const Token token;
@@ -190,8 +176,9 @@ const GpuSurvey& survey_gpus() {
   static const GpuSurvey survey = [] {
     GpuSurvey made;
     for (int ordinal = 0; ordinal < simulate::most_gpus; ++ordinal)
-      made.gpus.push_back(
-          {ordinal, simulate::gpu_name, simulate::gpu_memory, simulate::gpu_limits.multiprocessors, 90});
+      made.gpus.push_back({ordinal, simulate::recording().times.model.name,
+                           simulate::recording().times.model.memory,
+                           simulate::recording().times.model.limits.multiprocessors, 90});
     return made;
   }();
   return survey;

@@ -2,18 +2,18 @@
 // nothing is computed or copied: it is only written down.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 
 #include "script.hpp"
+#include "task_times.hpp"
 
 namespace eigentile::simulate {
 
 inline constexpr int most_gpus = 8;
 
-/// Task times are the codelets' estimates, corrected as in this file from the library's cache.
-void load_task_speeds(const std::filesystem::path& file);
+/// Before the first call of the library, as they also say what the GPUs are.
+void use_task_times(TaskTimes times);
 
 /// Addresses that no memory backs.
 std::shared_ptr<void> reserve_addresses(std::size_t bytes);

@@ -42,7 +42,7 @@ struct Script {
   int gpus = 0;
   Link link{};
   std::vector<Step> steps{};
-  /// The part of the kernels' time that comes from a measurement of the codelet.
+  /// The part of the kernels' time that comes from a measurement of a similar task.
   double measured_part = 0;
 };
 

@@ -58,4 +58,12 @@ void lstsq(const CudaContext&, const Members<T>& a, const Members<T>& b, double 
 void require_ok(const CpuContext&, const Status*);
 void require_ok(const CudaContext&, const Status*);
 
+/// Stores the fault of a member that has failed, if there is one. `statuses` is a row.
+void flag_failures(const CpuContext&, Tile<const Status> statuses, Fault* flag);
+void flag_failures(const CudaContext&, Tile<const Status> statuses, Fault* flag);
+
+constexpr Fault fault_of(Status failure) {
+  return failure == Status::non_finite ? Fault::non_finite : Fault::numerical;
+}
+
 }  // namespace eigentile::kernels::batch

@@ -50,7 +50,7 @@ void factor_tall_panel(const CpuContext& context, Tile<T> panel, Tile<T> r, Tile
 }
 
 template <class T>
-void scale_gram_by_taus(const CpuContext&, ConstTile<T> taus, Tile<T> gram, Tile<T> t) {
+void solve_for_block_factor(const CpuContext& context, ConstTile<T> taus, Tile<T> gram, Tile<T> t) {
   for (Index i = 0; i < t.rows; ++i) {
     const T tau = taus(i % taus.rows, i);
     for (Index j = 0; j < t.cols; ++j) {
@@ -58,6 +58,7 @@ void scale_gram_by_taus(const CpuContext&, ConstTile<T> taus, Tile<T> gram, Tile
       t(i, j) = i == j ? tau : T{};
     }
   }
+  blas::trsm(context, Side::left, Triangle::upper, Op::none, blas::Diagonal::unit, gram, t);
 }
 
 template <class T>
@@ -73,10 +74,10 @@ void overwrite_upper(const CpuContext&, ConstTile<T> r, Tile<T> target, Scaling 
   }
 }
 
-#define INSTANTIATE(T)                                                                    \
-  template void factor_tall_panel<T>(const CpuContext&, Tile<T>, Tile<T>, Tile<T>);       \
-  template void scale_gram_by_taus<T>(const CpuContext&, ConstTile<T>, Tile<T>, Tile<T>); \
-  template void overwrite_upper<T>(const CpuContext&, ConstTile<T>, Tile<T>, Scaling);    \
+#define INSTANTIATE(T)                                                                        \
+  template void factor_tall_panel<T>(const CpuContext&, Tile<T>, Tile<T>, Tile<T>);           \
+  template void solve_for_block_factor<T>(const CpuContext&, ConstTile<T>, Tile<T>, Tile<T>); \
+  template void overwrite_upper<T>(const CpuContext&, ConstTile<T>, Tile<T>, Scaling);        \
   template void make_unit_lower<T>(const CpuContext&, Tile<T>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,60 +1,44 @@
-// W = Y T - V M with M = T^H (V^H Y) T / 2. After one GEMM for V^H Y, every block forms M for itself and
-// then takes 64 rows: a lane is a row, and a warp holds four columns. Bound by its launch.
+// W = Y T - V M with M = T^H (V^H Y) T / 2. After one kernel for V^H Y, every block forms M for itself and
+// then takes its share of the rows. Bound by latency.
 #include "kernels/band_update.hpp"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/patch.cuh"
 
 namespace eigentile::kernels {
 namespace {
 
-constexpr int side = band_width;
-constexpr int warps = 8;
-constexpr int share = side / warps;
-constexpr int rows_per_block = 2 * warp_size;
+static_assert(band_width == patch_side);
 
 template <class T>
-__global__ void two_sided_kernel(Tile<const T> v, Tile<const T> t, Tile<const T> y, Tile<const T> inner,
-                                 Tile<T> factors) {
-  // Column by column, and zero beyond k.
-  __shared__ T factor[side][side];
-  __shared__ T middle[side][side];
-  const int k = static_cast<int>(v.cols);
-  const int lane = lane_id();
-  const int first = warp_id() * share;
-  for (int j = first; j < first + share; ++j) factor[j][lane] = lane < k && j < k ? t(lane, j) : T{};
-  __syncwarp();
+struct Shared {
+  Patch<T> t;
+  Patch<T> middle;
+  PaddedPatch<T> left;
+};
 
-  // A warp needs only its own columns of each product.
-  const auto accumulate = [&](T(&sums)[share], auto left, const T(&right)[side][side]) {
-#pragma unroll 8
-    for (int l = 0; l < k; ++l) {
-      const T entry = left(l);
-#pragma unroll
-      for (int c = 0; c < share; ++c) sums[c] += entry * right[first + c][l];
-    }
-  };
-  const auto set_middle = [&](auto left, const T(&right)[side][side]) {
-    T sums[share] = {};
-    if (lane < k) accumulate(sums, left, right);
-    __syncwarp();
-#pragma unroll
-    for (int c = 0; c < share; ++c) middle[first + c][lane] = sums[c];
-    __syncwarp();
-  };
-  set_middle([&](int l) { return inner(lane, l); }, factor);
-  set_middle([&](int l) { return conjugate(t(l, lane)) * Real<T>(-0.5); }, middle);
+template <class T>
+__global__ __launch_bounds__(patch_threads, sizeof(T) > 8 ? 1 : 2) void two_sided_kernel(
+    Tile<const T> v, Tile<const T> t, Tile<const T> y, Terms<const T> inner, Tile<T> factors) {
+  auto& shared = *dynamic_shared<Shared<T>>();
+  const Share<T> of_t = Share<T>::of(t);
+  Share<T>::of(inner, 0).put(shared.left);
+  of_t.put(shared.t);
+  of_t.put(shared.middle);
+  __syncthreads();
+  multiply_in_place<T>(1, Op::none, shared.left, shared.middle);
+  __syncthreads();
+  of_t.put(shared.left);
+  __syncthreads();
+  multiply_in_place<T>(-0.5, Op::adjoint, shared.left, shared.middle);
 
-  const Index begin = static_cast<Index>(blockIdx.x) * rows_per_block;
-  for (Index i = begin + lane; i < begin + rows_per_block && i < v.rows; i += warp_size) {
-    T w[share] = {};
-    accumulate(w, [&](int l) { return y(i, l); }, factor);
-    accumulate(w, [&](int l) { return v(i, l); }, middle);
-#pragma unroll
-    for (int c = 0; c < share; ++c) {
-      const int j = first + c;
-      if (j >= k) break;
-      factors(i, k + j) = w[c];
-      factors(i, j) = factors(i, 2 * k + j) = v(i, j);
-    }
+  const auto third = [&](Index k) { return factors.block(0, k * v.cols, v.rows, v.cols); };
+  for (Index first = blockIdx.x * patch_side; first < v.rows; first += gridDim.x * patch_side) {
+    const Share<T> of_v = Share<T>::of(v, first);
+    Share<T> w;
+    w.add_product(y, first, shared.t);
+    w.add_product(v, first, shared.middle);
+    of_v.store(third(0), first);
+    w.store(third(1), first);
+    of_v.store(third(2), first);
   }
 }
 
@@ -63,10 +47,9 @@ __global__ void two_sided_kernel(Tile<const T> v, Tile<const T> t, Tile<const T>
 template <class T>
 void form_two_sided_factors(const CudaContext& context, ConstTile<T> v, ConstTile<T> t, ConstTile<T> y,
                             Tile<T> factors) {
-  const Tile<T> inner = context.scratch<T>(v.cols, v.cols);
-  blas::gemm(context, Op::adjoint, Op::none, 1, v, y, 0, inner);
-  launch(context, two_sided_kernel<Native<T>>, {ceil_div(v.rows, rows_per_block), warps * warp_size},
-         native(v), native(t), native(y), native(inner), native(factors));
+  const Index blocks = std::min<Index>(ceil_div(v.rows, patch_side), context.limits().multiprocessors);
+  launch(context, two_sided_kernel<Native<T>>, {blocks, patch_threads, sizeof(Shared<Native<T>>)}, native(v),
+         native(t), native(y), native(few_terms_of_product<T>(context, v, y)), native(factors));
 }
 
 template <class T>

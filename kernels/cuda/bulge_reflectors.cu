@@ -1,10 +1,11 @@
-// Applies the bulge chase's reflectors one by one, with no wasted flops.
+// Applies the bulge chase's reflectors one by one, where bulge_blocks.cu does not suit.
 //
 // A block takes 32 columns of z, one to a lane. The same step of 32 consecutive sweeps acts on two chunks
 // of 32 rows; a lane slides a window of 32 registers up through them, one row per reflector. The block's
 // warps take consecutive groups of sweeps, each two chunks behind the one before, so a chunk is fetched
 // once for all of them into a ring in shared memory. Bound by the broadcast of the reflectors from there.
 #include "kernels/band.hpp"
+#include "kernels/cuda/bulge_blocks.hpp"
 #include "kernels/cuda/warp.cuh"
 
 namespace eigentile::kernels {
@@ -109,6 +110,7 @@ __global__ __launch_bounds__(max_warps* warp_size) void apply_kernel(Tile<const 
 
 template <class T>
 void apply_bulge_reflectors(const CudaContext& context, ConstTile<T> reflectors, Tile<T> z) {
+  if (z.empty() || try_bulge_blocks(context, reflectors, z)) return;
   const GpuLimits limits = context.limits();
   const Index blocks = ceil_div(z.cols, side);
   const Index bytes_per_warp = sizeof(Staircase<Native<T>>) + 2 * sizeof(Chunk<Native<T>>);

@@ -22,9 +22,6 @@ constexpr int warps = 4;
 constexpr int threads = warps * warp_size;
 constexpr int per_thread = entries / threads;
 
-template <class T>
-using Wide = std::conditional_t<is_complex<T>, cuda::std::complex<double>, double>;
-
 /// A row of it takes half of a thread's registers.
 template <class T>
 constexpr bool is_widest = sizeof(T) > 8;
@@ -293,8 +290,7 @@ class Leaf {
 
 template <class T>
 __global__ __launch_bounds__(threads, 1) void cholesky_leaf_kernel(Tile<T> panel, Tile<T> r, Tile<T> t,
-                                                                   Letter<T>* letters, int* factored,
-                                                                   Fault* fault) {
+                                                                   Exchange<T> exchange, Fault* fault) {
   constexpr Real<T> well_conditioned = 0.25;
   auto& shared = *dynamic_shared<Shared<T>>();
   Leaf<T> leaf(panel, shared);
@@ -303,17 +299,17 @@ __global__ __launch_bounds__(threads, 1) void cholesky_leaf_kernel(Tile<T> panel
   for (unsigned pass = 1;; ++pass) {
     T gram[per_thread];
     leaf.multiply(gram);
-    sum_over_grid(gram, &shared.of_warp[0].at[0][0], letters, pass, patience);
+    sum_over_grid(gram, &shared.of_warp[0].at[0][0], exchange.letters, exchange.rounds_used + pass, patience);
     const Real<T> determinant = leaf.factor(gram);
     if (determinant >= well_conditioned) break;
-    if (pass == 2 || determinant == 0) return;
+    if (pass == most_cholesky_passes || determinant == 0) return;
     leaf.begin_second_pass();
   }
   leaf.write_reflectors();
   if (blockIdx.x == 0) leaf.write_r(r);
   if (blockIdx.x == gridDim.x - 1 && warp_id() == warps - 1) {
     leaf.write_block_factor(t);
-    *factored = 1;
+    *exchange.factored = exchange.rounds_used + most_cholesky_passes;
   }
 }
 
@@ -344,15 +340,15 @@ Index cholesky_leaf_letters(Index rows, GpuLimits limits) {
 
 template <class T>
 void try_cholesky_leaf(const CudaContext& context, Tile<T> panel, Tile<T> r, Tile<T> t,
-                       Letter<Native<T>>* letters, int* factored) {
+                       Exchange<Native<T>> exchange) {
   launch(context, cholesky_leaf_kernel<Native<T>>,
          {block_count<Native<T>>(panel.rows, context.limits()), threads, sizeof(Shared<Native<T>>), true},
-         native(panel), native(r), native(t), letters, factored, context.fault());
+         native(panel), native(r), native(t), exchange, context.fault());
 }
 
 #define INSTANTIATE(T)                                       \
   template Index cholesky_leaf_letters<T>(Index, GpuLimits); \
-  template void try_cholesky_leaf<T>(const CudaContext&, Tile<T>, Tile<T>, Tile<T>, Letter<Native<T>>*, int*);
+  template void try_cholesky_leaf<T>(const CudaContext&, Tile<T>, Tile<T>, Tile<T>, Exchange<Native<T>>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels

@@ -4,13 +4,25 @@
 
 namespace eigentile::kernels {
 
-/// How many zeroed letters try_cholesky_leaf needs; none if it is not worth trying.
+/// Each takes one round.
+inline constexpr unsigned most_cholesky_passes = 2;
+
+/// How the blocks of a leaf's kernel reach each other, and the kernel after it.
+template <class T>
+struct Exchange {
+  Letter<T>* letters = nullptr;
+  unsigned rounds_used = 0;
+  /// Cholesky QR says that it has succeeded by storing the last of its rounds here.
+  unsigned* factored = nullptr;
+};
+
+/// How many letters try_cholesky_leaf needs; none if it is not worth trying.
 template <class T>
 Index cholesky_leaf_letters(Index rows, GpuLimits limits);
 
-/// Does what factor_leaf does and sets `*factored`, or leaves everything as it was.
+/// Does what `Leaves::factor` does, or leaves everything as it was.
 template <class T>
 void try_cholesky_leaf(const CudaContext& context, Tile<T> panel, Tile<T> r, Tile<T> t,
-                       Letter<Native<T>>* letters, int* factored);
+                       Exchange<Native<T>> exchange);
 
 }  // namespace eigentile::kernels

@@ -20,19 +20,6 @@ struct CollectR {
 };
 
 template <class T>
-struct ScaleGram {
-  Tile<const T> taus;
-  Tile<T> gram;
-  Tile<T> t;
-
-  __device__ void operator()(Index i, Index j) const {
-    const T tau = taus(i % taus.rows, i);
-    gram(i, j) *= tau;
-    t(i, j) = i == j ? tau : T{};
-  }
-};
-
-template <class T>
 struct UnitLower {
   Tile<T> v;
 
@@ -57,24 +44,20 @@ struct OverwriteUpper {
 template <class T>
 void factor_tall_panel(const CudaContext& context, Tile<T> panel, Tile<T> r, Tile<T> t) {
   const Index width = panel.cols;
-  if (width <= leaf_width) return factor_leaf(context, panel, r, t);
+  Leaves<T> leaves(context, panel.rows);
+  if (width <= leaf_width) return leaves.factor(panel, r, t);
   const Tile<T> leaf_factors = context.scratch<T>(leaf_width, width);
   T* work = context.scratch<T>(reflector_work(Side::left, leaf_width, panel.rows, width)).data;
   for (Index j = 0; j < width; j += leaf_width) {
     const Index count = std::min(leaf_width, width - j);
     const Tile<T> leaf = panel.block(j, j, panel.rows - j, count);
     const Tile<T> factor = leaf_factors.block(0, j, count, count);
-    factor_leaf(context, leaf, r.block(j, j, count, count), factor);
+    leaves.factor(leaf, r.block(j, j, count, count), factor);
     apply_reflectors(context, Side::left, Op::adjoint, leaf, factor,
                      panel.block(j, j + count, leaf.rows, width - j - count), work);
   }
   for_each_entry(context, width, width, CollectR<Native<T>>{native(panel), native(r)});
   form_block_factor(context, panel, leaf_factors, context.scratch<T>(width, width), t);
-}
-
-template <class T>
-void scale_gram_by_taus(const CudaContext& context, ConstTile<T> taus, Tile<T> gram, Tile<T> t) {
-  for_each_entry(context, t.rows, t.cols, ScaleGram<Native<T>>{native(taus), native(gram), native(t)});
 }
 
 template <class T>
@@ -87,10 +70,9 @@ void overwrite_upper(const CudaContext& context, ConstTile<T> r, Tile<T> target,
   for_each_entry(context, r.rows, r.cols, OverwriteUpper<Native<T>>{native(r), native(target), scaling});
 }
 
-#define INSTANTIATE(T)                                                                     \
-  template void factor_tall_panel<T>(const CudaContext&, Tile<T>, Tile<T>, Tile<T>);       \
-  template void scale_gram_by_taus<T>(const CudaContext&, ConstTile<T>, Tile<T>, Tile<T>); \
-  template void overwrite_upper<T>(const CudaContext&, ConstTile<T>, Tile<T>, Scaling);    \
+#define INSTANTIATE(T)                                                                  \
+  template void factor_tall_panel<T>(const CudaContext&, Tile<T>, Tile<T>, Tile<T>);    \
+  template void overwrite_upper<T>(const CudaContext&, ConstTile<T>, Tile<T>, Scaling); \
   template void make_unit_lower<T>(const CudaContext&, Tile<T>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -19,6 +19,9 @@ template <class T>
 using Native = std::conditional_t<is_complex<T>, cuda::std::complex<Real<T>>, T>;
 
 template <class T>
+using Wide = std::conditional_t<is_complex<T>, cuda::std::complex<double>, double>;
+
+template <class T>
 Tile<Native<T>> native(Tile<T> a) {
   return {reinterpret_cast<Native<T>*>(a.data), a.rows, a.cols, a.ld};
 }

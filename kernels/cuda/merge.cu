@@ -34,6 +34,20 @@ struct Warp {
     __syncwarp();
   }
   __device__ bool leads() const { return lane_id() == 0; }
+
+  /// Some of the lanes: how many and the last, of all and of those before this one.
+  struct Subset {
+    int count, last, before, last_before;
+  };
+  __device__ Subset those_with(bool condition) const {
+    const unsigned all = __ballot_sync(all_lanes, condition);
+    const unsigned before = all & ((1U << lane_id()) - 1);
+    return {__popc(all), warp_size - 1 - __clz(all), __popc(before), warp_size - 1 - __clz(before | 1)};
+  }
+  __device__ int rank() const { return lane_id(); }
+  __device__ Candidate from(int lane, const Candidate& own) const {
+    return {from_lane(own.pole, lane), from_lane(own.weight, lane), from_lane(own.source, lane)};
+  }
 };
 
 __device__ Index global_warp() { return global_thread() / warp_size; }
@@ -50,7 +64,7 @@ __global__ void sort_candidates(Level level, Tile<const double> diagonals, Tile<
     sorted[place] = candidate_at(node, coupling(level, node, diagonals), vectors, values, position);
 }
 
-/// Every lane runs the same scan and stores the same; they differ only in which candidates they fetch.
+/// Where rotations are needed, every lane runs the same scan and stores the same.
 __global__ void deflate_nodes(Level level, Tile<const double> diagonals, const Candidate* sorted,
                               Tile<double> poles, Tile<Deflation> deflation) {
   const Index position = global_warp();
@@ -60,12 +74,14 @@ __global__ void deflate_nodes(Level level, Tile<const double> diagonals, const C
   sorted += node.begin;
   Deflator deflator(level, node, coupling(level, node, diagonals), sorted, poles, deflation);
   const Range range = deflator.to_add();
+  const auto fetch = [&](Index first) { return sorted[std::min(first + lane_id(), node.size() - 1)]; };
+  Candidate next = fetch(range.begin);
   for (Index first = range.begin; first < range.end; first += warp_size) {
     const int count = static_cast<int>(std::min<Index>(warp_size, range.end - first));
-    const Candidate fetched = sorted[first + std::min(lane_id(), count - 1)];
-    for (int k = 0; k < count; ++k) {
-      deflator.add({from_lane(fetched.pole, k), from_lane(fetched.weight, k), from_lane(fetched.source, k)});
-    }
+    const Candidate own = next;
+    next = fetch(first + warp_size);
+    if (deflator.try_add_together(Warp(), own, count)) continue;
+    for (int k = 0; k < count; ++k) deflator.add(Warp().from(k, own));
   }
   deflator.finish();
 }

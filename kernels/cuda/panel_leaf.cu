@@ -28,8 +28,8 @@ class GridSum {
     T received[warps][width];
   };
 
-  __device__ GridSum(Shared& shared, Letter<T>* letters, Fault* fault)
-      : shared_(shared), letters_(letters), patience_(fault) {}
+  __device__ GridSum(Shared& shared, Letter<T>* letters, unsigned rounds_used, Fault* fault)
+      : shared_(shared), letters_(letters), patience_(fault), round_(rounds_used) {}
 
   __device__ T operator()(T share) {
     constexpr int at_once = 4;
@@ -71,7 +71,7 @@ class GridSum {
   Shared& shared_;
   Letter<T>* letters_;
   Patience patience_;
-  unsigned round_ = 0;
+  unsigned round_;
 };
 
 /// The rows that do not fit in the grid's registers. Here a lane is a row, so that accesses coalesce, and a
@@ -158,13 +158,13 @@ __device__ void write_block_factor(const T (&gram)[width][width], Tile<T> t) {
 
 template <class T, bool overflows>
 __global__ __launch_bounds__(threads, 1) void leaf_kernel(Tile<T> panel, Tile<T> r, Tile<T> t,
-                                                          Letter<T>* letters, const int* factored,
-                                                          Fault* fault) {
+                                                          Exchange<T> exchange, Fault* fault) {
   using R = Real<T>;
-  if (factored != nullptr && *factored != 0) return;
+  if (exchange.factored != nullptr && *exchange.factored == exchange.rounds_used) return;
   __shared__ T pivot_rows[2][width];
   __shared__ T gram[width][width];
-  GridSum<T> grid_sum(shared_instance<typename GridSum<T>::Shared>(), letters, fault);
+  GridSum<T> grid_sum(shared_instance<typename GridSum<T>::Shared>(), exchange.letters, exchange.rounds_used,
+                      fault);
 
   const int column = lane_id();
   const int columns = static_cast<int>(panel.cols);
@@ -258,30 +258,39 @@ __global__ __launch_bounds__(threads, 1) void leaf_kernel(Tile<T> panel, Tile<T>
   write_block_factor(gram, t);
 }
 
+Index block_count(Index rows, GpuLimits limits) {
+  return std::clamp<Index>(ceil_div(rows - width, threads), 1, limits.multiprocessors);
+}
+
 }  // namespace
 
 template <class T>
-void factor_leaf(const CudaContext& context, Tile<T> panel, Tile<T> r, Tile<T> t) {
-  const Index blocks =
-      std::clamp<Index>(ceil_div(panel.rows - width, threads), 1, context.limits().multiprocessors);
-  const Index own_letters = blocks > 1 ? 2 * blocks * width : 0;
-  const Index cholesky_letters = cholesky_leaf_letters<T>(panel.rows, context.limits());
-  // One memset for both kernels' letters, and one more letter for the flag between them.
-  auto* letters = own_letters + cholesky_letters > 0
-                      ? zeroed_scratch<Letter<Native<T>>>(context, own_letters + cholesky_letters + 1)
-                      : nullptr;
-  int* factored = nullptr;
-  if (cholesky_letters > 0) {
-    factored = reinterpret_cast<int*>(letters + own_letters + cholesky_letters);
-    try_cholesky_leaf(context, panel, r, t, letters + own_letters, factored);
-  }
-  const bool overflows = panel.rows > width + blocks * threads;
-  launch(context, overflows ? leaf_kernel<Native<T>, true> : leaf_kernel<Native<T>, false>,
-         {blocks, threads, 0, blocks > 1}, native(panel), native(r), native(t), letters, factored,
-         context.fault());
+Leaves<T>::Leaves(const CudaContext& context, Index most_rows) : context_(context) {
+  const Index blocks = block_count(most_rows, context.limits());
+  const Index count =
+      std::max(blocks > 1 ? 2 * blocks * width : 0, cholesky_leaf_letters<T>(most_rows, context.limits()));
+  // The first holds the flag between the two kernels.
+  if (count > 0) letters_ = zeroed_scratch<Letter<Native<T>>>(context, 1 + count);
 }
 
-#define INSTANTIATE(T) template void factor_leaf<T>(const CudaContext&, Tile<T>, Tile<T>, Tile<T>);
+template <class T>
+void Leaves<T>::factor(Tile<T> panel, Tile<T> r, Tile<T> t) {
+  using N = Native<T>;
+  Exchange<N> exchange{};
+  if (letters_ != nullptr)
+    exchange = {static_cast<Letter<N>*>(letters_) + 1, rounds_used_, static_cast<unsigned*>(letters_)};
+  if (cholesky_leaf_letters<T>(panel.rows, context_.limits()) > 0) {
+    try_cholesky_leaf(context_, panel, r, t, exchange);
+  }
+  exchange.rounds_used += most_cholesky_passes;
+  const Index blocks = block_count(panel.rows, context_.limits());
+  const bool overflows = panel.rows > width + blocks * threads;
+  launch(context_, overflows ? leaf_kernel<N, true> : leaf_kernel<N, false>, {blocks, threads, 0, blocks > 1},
+         native(panel), native(r), native(t), exchange, context_.fault());
+  rounds_used_ = exchange.rounds_used + 1 + width;
+}
+
+#define INSTANTIATE(T) template class Leaves<T>;
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels

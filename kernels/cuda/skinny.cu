@@ -25,8 +25,9 @@ __global__ void __launch_bounds__(threads, 2)
   constexpr int ahead = rows_ahead<T, patch>;
   const int height = static_cast<int>(x.cols);
   const int width = static_cast<int>(y.cols);
-  const int patches_down = height > patch ? 2 : 1;
-  const int patches = patches_down * (width > patch ? 2 : 1);
+  constexpr bool is_whole = patch > widest_skinny / 2;
+  const int patches_down = !is_whole && height > patch ? 2 : 1;
+  const int patches = patches_down * (!is_whole && width > patch ? 2 : 1);
   const int thread = static_cast<int>(threadIdx.x);
   const int first_i = thread % patches % patches_down * patch;
   const int first_j = thread % patches / patches_down * patch;
@@ -144,6 +145,13 @@ __global__ void __launch_bounds__(threads)
 template <class T>
 void multiply_long_inner(const CudaContext& context, const Product<T>& first, MemberAxes axes) {
   const Index side = std::max(first.c.rows, first.c.cols);
+  // Lanes that share a row of a column-major factor use only a quarter of each cache line that they touch.
+  if constexpr (sizeof(T) == 4) {
+    if (side > widest_skinny / 2 && first.b.row_stride == 1) {
+      return side <= 6 ? launch_long_inner<6>(context, first, axes)
+                       : launch_long_inner<widest_skinny>(context, first, axes);
+    }
+  }
   switch (side <= widest_skinny / 2 ? side : ceil_div(side, 2)) {
     case 1: return launch_long_inner<1>(context, first, axes);
     case 2: return launch_long_inner<2>(context, first, axes);

@@ -118,6 +118,14 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
+template <class T>
+Tile<T> terms_of_product(const CudaContext& context, Tile<const T> a, Tile<const T> b, Index count) {
+  const Tile<T> terms = context.scratch<T>(a.cols, count * b.cols);
+  launch(context, tall_product_kernel<Native<T>>, {count * patch_count(a.cols, b.cols), threads}, native(a),
+         native(b), native(terms));
+  return terms;
+}
+
 }  // namespace
 
 bool is_tall_product(Index depth, Index rows, Index cols, GpuLimits limits) {
@@ -131,13 +139,19 @@ void multiply_tall(const CudaContext& context, ConstTile<T> a, ConstTile<T> b, T
   const Index patches = patch_count(c.rows, c.cols);
   const Index count =
       std::max<Index>(resident_blocks(kernel, threads) * context.limits().multiprocessors / patches, 1);
-  const Tile<T> terms = context.scratch<T>(c.rows, count * c.cols);
-  launch(context, kernel, {count * patches, threads}, native(a), native(b), native(terms));
-  add_terms(context, terms, c);
+  add_terms(context, terms_of_product<T>(context, a, b, count), c);
 }
 
-#define INSTANTIATE(T) \
-  template void multiply_tall<T>(const CudaContext&, ConstTile<T>, ConstTile<T>, Tile<T>);
+template <class T>
+Terms<T> few_terms_of_product(const CudaContext& context, ConstTile<T> a, ConstTile<T> b) {
+  // Balances the turns of a block here against the terms that each block adds up later.
+  const auto count = static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(a.rows) / 8)));
+  return {terms_of_product<T>(context, a, b, count).block(0, 0, a.cols, b.cols), count};
+}
+
+#define INSTANTIATE(T)                                                                     \
+  template void multiply_tall<T>(const CudaContext&, ConstTile<T>, ConstTile<T>, Tile<T>); \
+  template Terms<T> few_terms_of_product<T>(const CudaContext&, ConstTile<T>, ConstTile<T>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int warps = 16;
 constexpr int threads = warps * warp_size;
-constexpr int least_columns = 8;
+constexpr int least_columns = 4;
 constexpr int max_columns = 32;
 
 /// The columns whose products are summed together. Spills are dear: with shared memory full, L1 has little
@@ -26,7 +26,7 @@ template <class T>
 constexpr int batch_for = sizeof(T) <= 8 ? 8 : 4;
 
 template <class T>
-constexpr int max_depth = sizeof(T) == 4 ? 8 : (sizeof(T) == 8 ? 6 : 4);
+constexpr int max_depth = sizeof(T) == 4 ? 7 : (sizeof(T) == 8 ? 5 : 4);
 
 template <class T>
 struct alignas(16) Shared {
@@ -130,26 +130,27 @@ __global__ __launch_bounds__(threads, 1) void tridiagonalize_kernel(Tile<T> a, T
     if (first_slot == own_count && next < n - 1) return;
 
     // Every row gets new values, active or not, so that the old ones hold no registers during the wait.
+    const auto receive = [&](const Letter<T>* from, T(&values)[depth]) {
+      Letter<T> fetched[depth] = {};
+      const auto is_missing = [&](int r) { return active(r) && !fetched[r].is_from(round); };
+      patience.wait_until([&] {
+#pragma unroll
+        for (int r = 0; r < depth; ++r) {
+          if (is_missing(r)) fetched[r] = from[row_at(r)].fetch();
+        }
+        bool complete = true;
+#pragma unroll
+        for (int r = 0; r < depth; ++r) complete &= !is_missing(r);
+        return complete;
+      });
+#pragma unroll
+      for (int r = 0; r < depth; ++r) values[r] = fetched[r].value();
+    };
     T product[depth];
     T column[depth];
-    patience.wait_until([&] {
-      Letter<T> product_letters[depth] = {};
-      Letter<T> column_letters[depth] = {};
-      bool complete = true;
-#pragma unroll
-      for (int r = 0; r < depth; ++r) {
-        if (!active(r)) continue;
-        product_letters[r] = products[row_at(r)].fetch();
-        column_letters[r] = next_column[row_at(r)].fetch();
-      }
-#pragma unroll
-      for (int r = 0; r < depth; ++r) {
-        if (active(r)) complete &= product_letters[r].is_from(round) & column_letters[r].is_from(round);
-        product[r] = product_letters[r].value();
-        column[r] = column_letters[r].value();
-      }
-      return complete;
-    });
+    // The column is sent first. Asking only for what is missing keeps L2 free for the letters on their way.
+    receive(next_column, column);
+    receive(products, product);
 
     // w = tau A v - |tau|^2 (v^H A v) v / 2
     R curvature = 0;
@@ -212,7 +213,7 @@ Index shared_elements(GpuLimits limits) {
 template <class T>
 Index largest_order_on_chip(GpuLimits limits) {
   // With less than this part of the matrix in shared memory, the two-stage reduction is faster.
-  constexpr double least_part = 0.4;
+  constexpr double least_part = is_complex<T> ? 0.46 : 0.64;
   const double elements = static_cast<double>(shared_elements<T>(limits) * limits.multiprocessors);
   return std::min({static_cast<Index>(std::sqrt(elements / least_part)),
                    Index{max_columns} * limits.multiprocessors, Index{max_depth<T> * threads}});

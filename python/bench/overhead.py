@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures what Python adds to a call, and vmap to a batched one, and prints Markdown tables.
 
-The C++ call's time is taken as that of the bare binding, less the binding's time on an empty batch. That
-is too little if anything, so what Python adds is an upper bound.
+The C++ call's time is taken as that of the bare binding, less the binding's time on an empty batch of
+host data. That is too little if anything, so what Python adds is an upper bound.
 """
 
 import argparse
@@ -49,7 +49,9 @@ def print_overheads(device: str, rounds: int) -> None:
     }
     if device == "cpu":
         calls["`eigentile.eigh` of a NumPy array"] = partial(eigentile.eigh, a.numpy())
-    binding, empty, *times = best_times([bare(a), bare(a.expand(0, 4, 4)), *calls.values()], 20, 10 * rounds)
+    binding, empty, *times = best_times(
+        [bare(a), bare(torch.empty(0, 4, 4)), *calls.values()], 20, 10 * rounds
+    )
     print(f"| Order 4 on {device} | µs | added to C++, at most |\n|---|--:|--:|")
     for name, seconds in zip(calls, times, strict=True):
         print(f"| {name} | {1e6 * seconds:.1f} | {1e6 * (seconds - binding + empty):.1f} |")
@@ -57,7 +59,9 @@ def print_overheads(device: str, rounds: int) -> None:
 
 def print_vmap(device: str, rounds: int) -> None:
     print(f"| eigh on {device} | batched, ms | vmap, ms | ratio |\n|---|--:|--:|--:|")
-    for shape in [(100, 32, 32), (1000, 8, 8)] if device == "cpu" else [(10_000, 32, 32), (1000, 200, 200)]:
+    for shape in (
+        [(1000, 8, 8), (1000, 64, 64)] if device == "cpu" else [(10_000, 32, 32), (10_000, 200, 200)]
+    ):
         a = torch.randn(shape, device=device)
         functions = (eigentile.torch.eigh, torch.vmap(eigentile.torch.eigh))
         batched, mapped = best_times([partial(function, a) for function in functions], 1, rounds)

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ import numpy as np
 LIBRARIES = ("eigentile", "cuSOLVER", "MAGMA", "CuPy", "NumPy")
 HEADINGS = {"cuSOLVER": "torch, cuSOLVER", "MAGMA": "torch, MAGMA"}
 TOLERANCE = 1e-3
+START_SECONDS = 120
 
 Shapes = tuple[tuple[int, ...], ...]
 
@@ -98,11 +100,14 @@ def load_library(name: str, on_gpu: bool) -> Library:
 
 def make_inputs(workload: Workload, small: bool) -> list[Any]:
     rng = np.random.default_rng(0)
-    inputs = [
-        rng.standard_normal(s, np.float32) for s in (workload.small_shapes if small else workload.shapes)
-    ]
+    shapes = workload.small_shapes if small else workload.shapes
     if workload.function == "eigh":
-        inputs[0] = inputs[0] + inputs[0].swapaxes(-1, -2)
+        # A long batch repeats its members, which would take longer to draw than to solve.
+        drawn = rng.standard_normal(
+            (*np.minimum(shapes[0][:-2], 100).astype(int), *shapes[0][-2:]), np.float32
+        )
+        return [np.resize(drawn + drawn.swapaxes(-1, -2), shapes[0])]
+    inputs = [rng.standard_normal(shape, np.float32) for shape in shapes]
     if workload.transposes_first:
         inputs[0] = inputs[0].T
     return inputs
@@ -125,8 +130,13 @@ def residual(function: str, inputs: list[Any], result: Any, download: Callable[[
     return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
 
 
+def wait_for_turn() -> None:
+    print("{}", flush=True)
+    sys.stdin.readline()
+
+
 def work(workload: Workload, name: str, options: argparse.Namespace) -> dict[str, Any]:
-    """The body of one process. It says when it is ready, and starts on a line of input."""
+    """The body of one process. It waits for its turn before the first call, and before the others."""
     library = load_library(name, options.gpu and not (workload.on_host and name == "eigentile"))
     function = getattr(library.linalg, workload.function)
     inputs = make_inputs(workload, options.small)
@@ -138,6 +148,7 @@ def work(workload: Workload, name: str, options: argparse.Namespace) -> dict[str
         return result
 
     library.wait()
+    wait_for_turn()
     start = time.perf_counter()
     result = call()
     calls, seconds = 1, time.perf_counter() - start
@@ -145,8 +156,7 @@ def work(workload: Workload, name: str, options: argparse.Namespace) -> dict[str
     del result
     if not error < TOLERANCE:
         return {"note": f"wrong by {error:.0e}"}
-    print("{}", flush=True)
-    sys.stdin.readline()
+    wait_for_turn()
     if seconds < 10 * options.seconds or workload.processes > 1:
         calls, seconds, start = 0, 0.0, time.perf_counter()
         while seconds < options.seconds:
@@ -155,37 +165,55 @@ def work(workload: Workload, name: str, options: argparse.Namespace) -> dict[str
     return {"rate": calls / seconds}
 
 
-def measure(key: str, name: str, options: argparse.Namespace) -> float | str:
-    """Milliseconds for one call, or why there is no figure."""
-    command = [sys.executable, __file__, key, "--worker", name, "--seconds", str(options.seconds)]
-    command += ["--small"] * options.small + ["--gpu"] * options.gpu
-    processes = [
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-        for _ in range(WORKLOADS[key].processes)
-    ]
-    deadline = time.monotonic() + options.timeout
+class Cell:
+    """The processes of one library on one workload."""
 
-    def next_message(process: subprocess.Popen[bytes]) -> Any:
-        assert process.stdout is not None
-        while select.select([process.stdout], [], [], max(0.0, deadline - time.monotonic()))[0]:
-            line = process.stdout.readline()
-            if not line or line.startswith(b"{"):  # MAGMA prints advice.
-                return json.loads(line) if line else {"note": "failed"}
-        return {"note": f"over {options.timeout:g} s"}
+    def __init__(self, key: str, name: str, options: argparse.Namespace) -> None:
+        command = [sys.executable, __file__, key, "--worker", name, "--seconds", str(options.seconds)]
+        command += ["--small"] * options.small + ["--gpu"] * options.gpu
+        self.processes = [
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+            for _ in range(WORKLOADS[key].processes)
+        ]
+        self.messages: list[Any] = []
 
-    try:
-        messages = [next_message(process) for process in processes]
-        if not any(messages):
-            for process in processes:
+    def listen(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+
+        def next_message(process: subprocess.Popen[bytes]) -> Any:
+            assert process.stdout is not None
+            while select.select([process.stdout], [], [], max(0.0, deadline - time.monotonic()))[0]:
+                line = process.stdout.readline()
+                if not line or line.startswith(b"{"):  # MAGMA prints advice.
+                    return json.loads(line) if line else {"note": "failed"}
+            return {"note": f"over {seconds:g} s"}
+
+        self.messages = [next_message(process) for process in self.processes]
+
+    def measure(self, timeout: float) -> float | str:
+        """Milliseconds for one call, or why there is no figure."""
+        while not any(self.messages):
+            for process in self.processes:
                 assert process.stdin is not None
                 process.stdin.write(b"\n")
-            messages = [next_message(process) for process in processes]
-    finally:
-        for process in processes:
+            self.listen(timeout)
+        self.close()
+        notes: list[str] = [message["note"] for message in self.messages if "note" in message]
+        return notes[0] if notes else 1e3 / float(sum(message["rate"] for message in self.messages))
+
+    def close(self) -> None:
+        for process in self.processes:
             process.kill()
             process.wait()
-    notes: list[str] = [message["note"] for message in messages if "note" in message]
-    return notes[0] if notes else 1e3 / float(sum(message["rate"] for message in messages))
+
+
+def measure_row(key: str, options: argparse.Namespace) -> list[float | str]:
+    """The cells start together, and then take turns."""
+    with ExitStack() as stack:
+        cells = [stack.enter_context(closing(Cell(key, name, options))) for name in LIBRARIES]
+        for cell in cells:
+            cell.listen(START_SECONDS)
+        return [cell.measure(options.timeout) for cell in cells]
 
 
 def describe_machine() -> tuple[bool, str]:
@@ -208,7 +236,7 @@ def print_table(options: argparse.Namespace) -> None:
     print("|---|---|" + "--:|" * len(LIBRARIES))
     for key in options.workloads or WORKLOADS:
         workload = WORKLOADS[key]
-        times = [measure(key, name, options) for name in LIBRARIES]
+        times = measure_row(key, options)
         ours = times[0]
         cells = [t if isinstance(t, str) else f"{t:.3g}" if t < 1000 else f"{t:,.0f}" for t in times]
         for i, theirs in enumerate(times):
@@ -224,7 +252,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}; by default all")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to try the script")
     parser.add_argument("--seconds", type=float, default=1, help="how long to repeat each call")
-    parser.add_argument("--timeout", type=float, default=60, help="when to give up on a cell")
+    parser.add_argument("--timeout", type=float, default=60, help="when to give up on a call")
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     parser.add_argument("--gpu", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()

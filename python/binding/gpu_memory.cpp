@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <eigentile/error.hpp>
@@ -14,19 +15,44 @@
 namespace eigentile::python {
 namespace {
 
+constexpr std::size_t most_spares = 64;
+constexpr std::size_t most_spare_bytes = std::size_t{16} << 20;
+
 /// Holds one reference to the owner of each block.
 struct Blocks {
   struct Block {
     std::size_t bytes;
     nb::handle owner;
+    /// Whom it may serve again, and where. A result's block serves nobody.
+    const GpuAllocator* allocator;
+    int gpu;
   };
+  using Map = std::map<std::uintptr_t, Block>;
 
   /// Never held while Python code runs.
   std::mutex mutex;
-  std::map<std::uintptr_t, Block> live;
+  Map live;
+  /// Small workspace, oldest first. Asking the framework for it anew would take as long as a small solve.
+  std::vector<Map::node_type> spare;
+  std::size_t spare_bytes = 0;
   std::vector<nb::handle> freed;
   /// Keeps the lock out of calls on host data, and so out of forked children.
   std::atomic<bool> any_freed = false;
+
+  // These need the mutex.
+  void free(const Block& block) {
+    freed.push_back(block.owner);
+    any_freed = true;
+  }
+  Map::node_type take_spare(std::vector<Map::node_type>::iterator position) {
+    Map::node_type node = std::move(*position);
+    spare.erase(position);
+    spare_bytes -= node.mapped().bytes;
+    return node;
+  }
+  void keep_spares(std::size_t count) {
+    while (spare.size() > count || spare_bytes > most_spare_bytes) free(take_spare(spare.begin()).mapped());
+  }
 };
 
 Blocks& blocks() {
@@ -48,36 +74,59 @@ class FrameworkAllocator final : public GpuAllocator {
   explicit FrameworkAllocator(nb::handle allocate) : allocate_(allocate.inc_ref()) {}
 
   void* allocate(int gpu, std::size_t bytes) override {
+    if (void* spare = reuse(gpu, bytes)) return spare;
     std::uintptr_t address = 0;
     std::uintptr_t stream = 0;
     {
       const nb::gil_scoped_acquire gil;
       return_freed_gpu_memory();
       nb::object block = allocate_(gpu, bytes);
+      if (block.is_none()) {
+        release_spare_gpu_memory();
+        block = allocate_(gpu, bytes);
+      }
       if (block.is_none()) return nullptr;
       address = nb::cast<std::uintptr_t>(block.attr("address"));
       stream = nb::cast<std::uintptr_t>(block.attr("stream"));
       const std::lock_guard lock(blocks().mutex);
-      blocks().live[address] = {bytes, block.release()};
+      blocks().live[address] = {bytes, block.release(), this, gpu};
     }
-    void* memory = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+    void* memory = to_pointer(address);
     try {
       // A framework hands out a block while work that is queued on its stream may still use it.
       synchronize(stream);
     } catch (...) {
-      deallocate(gpu, memory, bytes);
+      const std::lock_guard lock(blocks().mutex);
+      blocks().free(blocks().live.extract(address).mapped());
       throw;
     }
     return memory;
   }
 
-  void deallocate(int, void* memory, std::size_t) noexcept override {
+  void deallocate(int, void* memory, std::size_t bytes) noexcept override {
     const std::lock_guard lock(blocks().mutex);
-    blocks().freed.push_back(blocks().live.extract(reinterpret_cast<std::uintptr_t>(memory)).mapped().owner);
-    blocks().any_freed = true;
+    auto node = blocks().live.extract(reinterpret_cast<std::uintptr_t>(memory));
+    if (node.mapped().allocator != this || bytes > most_spare_bytes / 4) return blocks().free(node.mapped());
+    blocks().spare.push_back(std::move(node));
+    blocks().spare_bytes += bytes;
+    blocks().keep_spares(most_spares);
   }
 
  private:
+  static void* to_pointer(std::uintptr_t address) {
+    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  void* reuse(int gpu, std::size_t bytes) const {
+    Blocks& all = blocks();
+    const std::lock_guard lock(all.mutex);
+    const auto found = std::ranges::find_if(all.spare, [&](const auto& node) {
+      return node.mapped().bytes == bytes && node.mapped().gpu == gpu && node.mapped().allocator == this;
+    });
+    if (found == all.spare.end()) return nullptr;
+    return to_pointer(all.live.insert(all.take_spare(found)).position->first);
+  }
+
   nb::handle allocate_;
 };
 
@@ -88,8 +137,9 @@ nb::object owner_of(const void* address) {
   const std::lock_guard lock(blocks().mutex);
   const auto next = blocks().live.upper_bound(wanted);
   if (next == blocks().live.begin()) return nb::none();
-  const auto& [start, block] = *std::prev(next);
+  auto& [start, block] = *std::prev(next);
   if (wanted - start >= block.bytes) return nb::none();
+  block.allocator = nullptr;
   return nb::borrow(block.owner);
 }
 
@@ -103,11 +153,20 @@ void return_freed_gpu_memory() {
   for (const nb::handle owner : freed) owner.dec_ref();
 }
 
+void release_spare_gpu_memory() {
+  {
+    const std::lock_guard lock(blocks().mutex);
+    blocks().keep_spares(0);
+  }
+  return_freed_gpu_memory();
+}
+
 void bind_gpu_memory(nb::module_& module) {
   module.def(
       "set_gpu_allocator",
       [](nb::handle allocate) {
         set_gpu_allocator(allocate.is_none() ? nullptr : std::make_shared<FrameworkAllocator>(allocate));
+        release_spare_gpu_memory();
       },
       nb::arg("allocate").none());
 }

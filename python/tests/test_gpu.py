@@ -13,6 +13,7 @@ from support import assert_close, hermitian, random, run_python
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.gpu
 
+MOST_KEPT = 17 * 2**20  # of small workspace, with the frameworks' rounding
 ORDER = 512
 VALUES = np.arange(1, ORDER + 1)
 
@@ -112,6 +113,8 @@ def test_memory_comes_from_pytorch_and_goes_back():
     assert before + v.nbytes <= torch.cuda.memory_allocated() < torch.cuda.max_memory_allocated()
     assert eigentile.memory_usage(0).cached == 0
     del w, v
+    assert torch.cuda.memory_allocated() <= before + MOST_KEPT
+    eigentile.release_cached_memory()
     assert torch.cuda.memory_allocated() == before
 
 
@@ -119,10 +122,13 @@ def test_memory_comes_from_cupy_and_goes_back():
     pool = pytest.importorskip("cupy").get_default_memory_pool()
     a = from_cupy(hermitian((1024, 1024), np.float32))
     gc.collect()
+    eigentile.release_cached_memory()
     before = pool.used_bytes()
     w, v = eigentile.eigh(a)
     assert pool.used_bytes() >= before + v.nbytes
     del w, v
+    assert pool.used_bytes() <= before + MOST_KEPT
+    eigentile.release_cached_memory()
     assert pool.used_bytes() == before
 
 

@@ -2,7 +2,7 @@
 //
 // A job is queued as soon as those that it depends on are queued, and the device orders them by stream and
 // by events. So the host runs ahead and the GPU never waits for it. One thread, the watcher, sleeps and
-// polls for the jobs that have ended; all others wait for it on a condition variable.
+// polls for the jobs that have ended. It seldom wakes for those that their caller polls for.
 //
 // A job's copies have a stream beside its lane, so they overlap the kernels of earlier jobs.
 #include "runtime/cuda/cuda_gpu.hpp"
@@ -19,15 +19,15 @@
 #include "runtime/cuda/hardware.hpp"
 #include "runtime/cuda/lane.hpp"
 #include "runtime/gpu_limits.hpp"
+#include "runtime/polling.hpp"
 #include "runtime/thread.hpp"
 
 namespace eigentile::runtime {
 namespace {
 
-/// CUDA spins when its launch queue is full, so stop well before.
 constexpr std::size_t max_jobs_in_flight = 96;
-constexpr double shortest_sleep = 20e-6;
-constexpr double longest_sleep = 500e-6;
+/// CUDA spins when its launch queue is full, so stop well before.
+constexpr std::size_t max_launches_in_flight = 600;
 
 /// Zero if either event was not recorded.
 double seconds_between(cudaEvent_t first, cudaEvent_t second) {
@@ -45,6 +45,8 @@ struct InFlight {
   std::vector<Buffer> memory{};
   std::vector<Buffer> sources{};
   std::exception_ptr error{};
+  /// An estimate, with its events.
+  std::size_t launches = 2;
 };
 constexpr std::size_t events_per_job = 4;
 
@@ -116,13 +118,15 @@ class CudaGpu final : public Gpu {
 
   double backlog_seconds() override {
     const std::lock_guard lock(mutex_);
-    return remaining_seconds();
+    return std::max(0.0, remaining_seconds());
   }
 
   void wait(int lane, std::uint64_t number) override {
     std::unique_lock lock(mutex_);
-    job_ended_.wait(lock, [&] { return pipelines_[lane].ended >= number; });
+    wait_for_watcher(lock, [&] { return pipelines_[lane].ended >= number; });
   }
+
+  double look() override;
 
   void drain() override {
     for (int lane = 0; lane < lane_count; ++lane) {
@@ -151,12 +155,22 @@ class CudaGpu final : public Gpu {
   std::size_t jobs_in_flight() const {
     return pipelines_[critical_lane].in_flight() + pipelines_[bulk_lane].in_flight();
   }
-  double remaining_seconds() const {
-    return std::max(0.0, expected_seconds_ - seconds_since(last_progress_));
+  double fullness() const {
+    return std::max(static_cast<double>(jobs_in_flight()) / max_jobs_in_flight,
+                    static_cast<double>(launches_in_flight_) / max_launches_in_flight);
+  }
+  /// Negative once the jobs are overdue.
+  double remaining_seconds() const { return expected_seconds_ - seconds_since(last_progress_); }
+  void wait_for_watcher(std::unique_lock<std::mutex>& lock, const auto& condition) {
+    if (condition()) return;
+    if (urgent_++ == 0) watcher_needed_.notify_one();
+    job_ended_.wait(lock, condition);
+    --urgent_;
   }
   cudaEvent_t record_event(cudaStream_t stream);
   GpuTimes times_of(const InFlight& record) const;
   bool end_oldest_job(Pipeline& pipeline);
+  void end_finished_jobs();
   [[noreturn]] void watch();
 
   const GpuInfo info_;
@@ -174,7 +188,9 @@ class CudaGpu final : public Gpu {
   /// Since the context was last seen to work.
   std::atomic<bool> has_failed_ = false;
 
-  /// The watcher's link between the two clocks: the end of the last traced job.
+  /// Held while jobs are being ended, and guards the reference.
+  std::mutex ending_;
+  /// The link between the two clocks: the end of the last traced job.
   cudaEvent_t reference_ = nullptr;
   Clock::time_point reference_time_;
 
@@ -182,9 +198,13 @@ class CudaGpu final : public Gpu {
   std::mutex queueing_;
   /// Guards what follows, and the pipelines' jobs.
   std::mutex mutex_;
-  std::condition_variable job_queued_;
+  std::condition_variable watcher_needed_;
+  bool watcher_is_parked_ = false;
+  /// The jobs that are not attended, and the threads that wait for the watcher.
+  int urgent_ = 0;
   std::condition_variable job_ended_;
   std::vector<cudaEvent_t> spare_events_;
+  std::size_t launches_in_flight_ = 0;
   double expected_seconds_ = 0;
   Clock::time_point last_progress_;
 };
@@ -198,10 +218,12 @@ class CudaGpu::Queue final : public GpuQueue {
 
   Stream stream() const override {
     start_timing();
+    ++record_.launches;
     return lane_.stream();
   }
   cublasContext* cublas() const override {
     start_timing();
+    record_.launches += 2;
     return lane_.cublas();
   }
   cusolverDnContext* cusolver() const override {
@@ -315,9 +337,7 @@ void CudaGpu::enqueue(GpuJob job) noexcept {
   const std::lock_guard one_at_a_time(queueing_);
   Pipeline& pipeline = pipelines_[job.lane];
   std::unique_lock lock(mutex_);
-  if (jobs_in_flight() >= max_jobs_in_flight) {
-    job_ended_.wait(lock, [&] { return jobs_in_flight() <= max_jobs_in_flight * 2 / 3; });
-  }
+  if (fullness() >= 1) wait_for_watcher(lock, [&] { return fullness() <= 2.0 / 3; });
   const Ticket ticket{this, job.lane, pipeline.queued + 1};
   lock.unlock();
 
@@ -338,15 +358,17 @@ void CudaGpu::enqueue(GpuJob job) noexcept {
   }
 
   lock.lock();
-  const bool was_idle = jobs_in_flight() == 0;
-  if (was_idle) {
+  const bool first_urgent = !record.job.attended && urgent_++ == 0;
+  const bool wakes_watcher = std::exchange(watcher_is_parked_, false) || first_urgent;
+  if (jobs_in_flight() == 0) {
     last_progress_ = Clock::now();
     expected_seconds_ = 0;
   }
+  launches_in_flight_ += record.launches;
   expected_seconds_ += record.job.expected_seconds;
   pipeline.job(++pipeline.queued) = std::move(record);
   lock.unlock();
-  if (was_idle) job_queued_.notify_one();
+  if (wakes_watcher) watcher_needed_.notify_one();
 }
 
 GpuTimes CudaGpu::times_of(const InFlight& record) const {
@@ -389,6 +411,8 @@ bool CudaGpu::end_oldest_job(Pipeline& pipeline) {
   lock.lock();
   InFlight record = std::move(oldest);
   ++pipeline.ended;
+  if (!record.job.attended) --urgent_;
+  launches_in_flight_ -= record.launches;
   expected_seconds_ -= record.job.expected_seconds;
   last_progress_ = Clock::now();
   if (record.job.traced && !record.error) {
@@ -404,25 +428,42 @@ bool CudaGpu::end_oldest_job(Pipeline& pipeline) {
   return true;
 }
 
+void CudaGpu::end_finished_jobs() {
+  const std::unique_lock one_at_a_time(ending_, std::try_to_lock);
+  if (!one_at_a_time) return;
+  bool any_ended = false;
+  for (Pipeline& pipeline : pipelines_) {
+    while (end_oldest_job(pipeline)) any_ended = true;
+  }
+  if (any_ended) job_ended_.notify_all();
+}
+
+double CudaGpu::look() {
+  const ScopedContext current(context_);
+  const bool caller_has_error_pending = cudaPeekAtLastError() != cudaSuccess;
+  end_finished_jobs();
+  if (!caller_has_error_pending) cudaGetLastError();
+  const std::lock_guard lock(mutex_);
+  return waiting_pause(remaining_seconds());
+}
+
 void CudaGpu::watch() {
   const ScopedContext current(context_);
   // The default slack of 50 us would be added to every sleep.
   prctl(PR_SET_TIMERSLACK, 1000UL);
   for (;;) {
-    bool any_ended = false;
-    for (Pipeline& pipeline : pipelines_) {
-      while (end_oldest_job(pipeline)) any_ended = true;
-    }
-    if (any_ended) job_ended_.notify_all();
-
+    end_finished_jobs();
     std::unique_lock lock(mutex_);
-    job_queued_.wait(lock, [&] { return jobs_in_flight() > 0; });
-    // Look often only when the end is expected, and less often the longer it is overdue.
-    const double overdue = seconds_since(last_progress_) - expected_seconds_;
-    const double sleep =
-        std::clamp(std::max(remaining_seconds() / 4, overdue / 8), shortest_sleep, longest_sleep);
+    // Not at once, or each call of a loop would have to wake it.
+    watcher_is_parked_ = jobs_in_flight() == 0 && seconds_since(last_progress_) > idle_pause;
+    watcher_needed_.wait(lock, [&] { return !watcher_is_parked_; });
+    if (urgent_ == 0) {
+      watcher_needed_.wait_for(lock, from_seconds(idle_pause));
+      continue;
+    }
+    const double pause = sleeping_pause(remaining_seconds());
     lock.unlock();
-    std::this_thread::sleep_for(std::chrono::duration<double>(sleep));
+    std::this_thread::sleep_for(from_seconds(pause));
   }
 }
 

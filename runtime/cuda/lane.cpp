@@ -36,27 +36,36 @@ cusolverDnContext* Lane::cusolver() {
   return cusolver_;
 }
 
+void Lane::begin_task() noexcept {
+  std::erase_if(arenas_, [](const Arena& arena) { return arena.memory.expired(); });
+  for (Arena& arena : arenas_) arena.used = 0;
+}
+
 void* Lane::allocate_scratch(const GpuQueue& queue, std::size_t bytes) {
   constexpr std::size_t alignment = 256;
   constexpr std::size_t usual_arena = std::size_t{4} << 20;
   bytes = (bytes + alignment - 1) / alignment * alignment;
-  Buffer arena = scratch_.lock();
-  if (!arena || scratch_used_ + bytes > scratch_size_) {
-    arena.reset();
-    const std::size_t limit =
-        std::min(queue.memory_limit, current_settings().gpu_memory.value_or(MemoryPool::unlimited));
-    // Large enough for the whole of the next such task, unless memory is short.
-    const std::size_t size =
-        std::max(bytes, std::min(std::max(scratch_used_ + bytes, usual_arena), limit / 32));
-    arena = queue.gpu().residents().allocate(queue, size);
-    scratch_ = arena;
-    scratch_size_ = size;
-    scratch_used_ = 0;
+  const auto take = [&](Arena& arena, const Buffer& memory) {
+    queue.hold(memory);
+    return static_cast<std::byte*>(memory.get()) + std::exchange(arena.used, arena.used + bytes);
+  };
+  for (Arena& arena : arenas_) {
+    if (arena.used + bytes > arena.size) continue;
+    if (const Buffer memory = arena.memory.lock()) return take(arena, memory);
   }
-  void* memory = static_cast<std::byte*>(arena.get()) + scratch_used_;
-  scratch_used_ += bytes;
-  queue.hold(arena);
-  return memory;
+
+  // Tasks that need more and more would otherwise each hold an arena of their own.
+  std::size_t wanted = usual_arena;
+  std::erase_if(arenas_, [&](const Arena& arena) {
+    const bool outgrown = arena.used == 0 && arena.size < bytes;
+    if (outgrown) wanted = std::max(wanted, std::min(2 * arena.size, bytes + 4 * usual_arena));
+    return outgrown;
+  });
+  const std::size_t limit =
+      std::min(queue.memory_limit, current_settings().gpu_memory.value_or(MemoryPool::unlimited));
+  const std::size_t size = std::max(bytes, std::min(wanted, limit / 32));
+  const Buffer memory = queue.gpu().residents().allocate(queue, size);
+  return take(arenas_.emplace_back(Arena{memory, size}), memory);
 }
 
 }  // namespace eigentile::runtime

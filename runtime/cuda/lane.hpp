@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "runtime/cuda/driver.hpp"
 #include "runtime/gpu.hpp"
@@ -24,18 +25,23 @@ class Lane {
   cusolverDnContext* cusolver();
 
   /// Tasks on a stream run in turn, so each may reuse the scratch memory of the one before.
-  void begin_task() { scratch_used_ = 0; }
+  void begin_task() noexcept;
   void* allocate_scratch(const GpuQueue& queue, std::size_t bytes);
 
  private:
+  struct Arena {
+    /// Lives only while a task in flight holds it.
+    std::weak_ptr<void> memory;
+    std::size_t size = 0;
+    /// By the task that is being queued.
+    std::size_t used = 0;
+  };
+
   cudaStream_t stream_ = nullptr;
   cudaStream_t copy_stream_ = nullptr;
   cublasContext* cublas_ = nullptr;
   cusolverDnContext* cusolver_ = nullptr;
-  /// Lives only while a task in flight holds it.
-  std::weak_ptr<void> scratch_;
-  std::size_t scratch_size_ = 0;
-  std::size_t scratch_used_ = 0;
+  std::vector<Arena> arenas_;
 };
 
 }  // namespace eigentile::runtime

@@ -86,17 +86,36 @@ TEST_P(BatchAccuracy, Svd) {
 }
 
 TEST_P(BatchAccuracy, Qr) {
-  for_shapes({{1, 1}, {5, 1}, {1, 4}, {32, 32}, {44, 35}, {9, 30}, {150, 3}}, []<class T>(Index m, Index n) {
-    const Batch<T> a = mixture<T>(m, n, false);
-    const auto result = qr(a, QrMode::reduced, chunks);
-    EXPECT_TRUE(valid(unstack(a), result));
-    EXPECT_TRUE(m > 50 || valid(unstack(a), qr(a, QrMode::complete, chunks)));
-    EXPECT_TRUE(each(
-        [](const Dense& x, const Dense& y) {
-          return within(30, norm(1e-3 * x - 1e-3 * y), norm(1e-3 * y) * epsilon<T>);
-        },
-        unstack(qr(a, QrMode::r, chunks).r), unstack(result.r)));
-  });
+  for_shapes({{1, 1},
+              {5, 1},
+              {1, 4},
+              {8, 8},
+              {16, 11},
+              {10, 16},
+              {17, 16},
+              {3, 24},
+              {32, 32},
+              {44, 35},
+              {9, 30},
+              {150, 3}},
+             []<class T>(Index m, Index n) {
+               const Batch<T> a = mixture<T>(m, n, false);
+               const auto result = qr(a, QrMode::reduced, chunks);
+               EXPECT_TRUE(valid(unstack(a), result));
+               EXPECT_TRUE(m > 50 || valid(unstack(a), qr(a, QrMode::complete, chunks)));
+               EXPECT_TRUE(each(
+                   [](const Dense& first, const Dense& second) {
+                     Dense x = unit_scale(second) * first;
+                     Dense y = unit_scale(second) * second;
+                     // The two calls may give a member to different sides, and only R^H R is well determined.
+                     if (GetParam() == Backend::both) {
+                       x = adjoint(x) * x;
+                       y = adjoint(y) * y;
+                     }
+                     return within(30, norm(x - y), norm(y) * epsilon<T>);
+                   },
+                   unstack(qr(a, QrMode::r, chunks).r), unstack(result.r)));
+             });
 }
 
 TEST_P(BatchAccuracy, Lstsq) {

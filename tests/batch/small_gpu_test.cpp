@@ -45,6 +45,18 @@ TEST_P(SmallGpuAccuracy, Batch) {
   EXPECT_TRUE(valid(members, eig(a)));
 }
 
+/// The last columns are factored in shared memory, and the first are not.
+TEST_P(SmallGpuAccuracy, BatchJustBeyondSharedMemory) {
+  for (const auto& [rows, cols] : {std::pair(120, 120), {150, 100}, {90, 140}}) {
+    const Members members = random_members<double>(2, rows, cols, false);
+    const Batch<double> a = stack<double>(members, Device::gpu());
+    EXPECT_TRUE(valid(members, qr(a, QrMode::reduced, in_chunks_of(2))));
+    EXPECT_TRUE(valid(members, qr(a, QrMode::complete, in_chunks_of(2))));
+    EXPECT_TRUE(valid(members, svd(a, SvdMode::thin, in_chunks_of(2))));
+    EXPECT_TRUE(valid(members, svd(a, SvdMode::full, in_chunks_of(2))));
+  }
+}
+
 /// In 64 KiB a part of the triangle fits, and for the widest type not even the reduction's vectors.
 TEST_P(SmallGpuAccuracy, BatchBeyondSharedMemory) {
   for_each_scalar([]<class T>() {

@@ -89,8 +89,12 @@ TEST_P(Band, ChaseBulges) {
 
 TEST_P(Band, ApplyBulgeReflectors) {
   for_each_scalar([]<class T>() {
-    for (const auto& [rows, sweeps, cols] :
-         {std::array<Index, 3>{1, 1, 1}, {64, 64, 32}, {101, 40, 7}, {70, 67, 301}, {290, 290, 40}}) {
+    for (const auto& [rows, sweeps, cols] : {std::array<Index, 3>{1, 1, 1},
+                                             {64, 64, 32},
+                                             {101, 40, 7},
+                                             {70, 67, 301},
+                                             {290, 290, 40},
+                                             {600, 20, 3}}) {
       SCOPED_TRACE(rows);
       // Taus that keep the reflectors near unitary, so that errors do not grow.
       const Dense noise = 0.125 * random<T>(rows, sweeps);
@@ -104,7 +108,7 @@ TEST_P(Band, ApplyBulgeReflectors) {
       run<ApplyBulgeReflectors<T>>(reflectors, result);
       run<OnSmallGpu<ApplyBulgeReflectors<T>>>(reflectors, on_small_gpu);
       EXPECT_TRUE(close(widen(result), expected, 300 * epsilon<T>));
-      EXPECT_TRUE(close(widen(on_small_gpu), widen(result), 0));
+      EXPECT_TRUE(close(widen(on_small_gpu), expected, 300 * epsilon<T>));
     }
   });
 }

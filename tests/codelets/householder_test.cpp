@@ -91,15 +91,18 @@ TEST_P(Householder, FactorTallPanel) {
 
 TEST_P(Householder, ApplyReflectors) {
   for_each_scalar([]<class T>() {
-    const Dense v = random<T>(20, 4);
-    const Dense t = random<T>(4, 4, 2);
-    const Dense c = random<T>(20, 20, 3);
-    for (const Side side : {Side::left, Side::right}) {
-      for (const Op op : {Op::none, Op::adjoint}) {
-        const auto result = input<T>(c);
-        run<ApplyReflectors<T>>(side, op, input<T>(v), input<T>(t), result);
-        const Dense h = op == Op::none ? block_reflector(v, t) : adjoint(block_reflector(v, t));
-        EXPECT_TRUE(close(widen(result), side == Side::left ? h * c : c * h, 50 * epsilon<T>));
+    for (const auto& [n, k] : {std::pair(20, 4), {75, 32}, {70, 33}}) {
+      SCOPED_TRACE(k);
+      const Dense v = random<T>(n, k);
+      const Dense t = random<T>(k, k, 2);
+      const Dense c = random<T>(n, n, 3);
+      for (const Side side : {Side::left, Side::right}) {
+        for (const Op op : {Op::none, Op::adjoint}) {
+          const auto result = input<T>(c);
+          run<ApplyReflectors<T>>(side, op, input<T>(v), input<T>(t), result);
+          const Dense h = op == Op::none ? block_reflector(v, t) : adjoint(block_reflector(v, t));
+          EXPECT_TRUE(close(widen(result), side == Side::left ? h * c : c * h, 50 * epsilon<T>));
+        }
       }
     }
   });
@@ -107,14 +110,17 @@ TEST_P(Householder, ApplyReflectors) {
 
 TEST_P(Householder, JoinReflectors) {
   for_each_scalar([]<class T>() {
-    const Dense stored = 0.25 * random<T>(30, 9);
-    const Dense taus = 0.25 * random<T>(1, 9, 2);
-    taus[4] = 0;
-    const auto v = input<T>(stored);
-    const auto t = output<T>(9, 9);
-    run<JoinReflectors<T>>(v, input<T>(taus), t, scratch<T>(9, 9));
-    EXPECT_TRUE(
-        close(block_reflector(widen(v), widen(t)), product_of_reflectors(stored, taus), 50 * epsilon<T>));
+    for (const auto& [rows, k] : {std::pair(30, 9), {80, 70}, {310, 300}}) {
+      SCOPED_TRACE(k);
+      const Dense stored = 1.25 / std::sqrt(rows) * random<T>(rows, k);
+      const Dense taus = 0.25 * random<T>(1, k, 2);
+      taus[4] = 0;
+      const auto v = input<T>(stored);
+      const auto t = output<T>(k, k);
+      run<JoinReflectors<T>>(v, input<T>(taus), t, scratch<T>(k, k));
+      EXPECT_TRUE(
+          close(block_reflector(widen(v), widen(t)), product_of_reflectors(stored, taus), 50 * epsilon<T>));
+    }
   });
 }
 

@@ -84,9 +84,16 @@ TEST_F(SeveralGpus, LongLoopLeaksNothing) {
       bytes += memory_usage(Device::gpu(gpu)).in_use + memory_usage(Device::gpu(gpu)).cached;
     return bytes;
   };
-  for (int call = 0; call < 200; ++call) qr(a, QrMode::r);
+  // The times are for the reader: no test asserts one.
+  const auto two_hundred_calls = [&] {
+    const runtime::Clock::time_point start = runtime::Clock::now();
+    for (int call = 0; call < 200; ++call) qr(a, QrMode::r);
+    std::cout << 5 * runtime::seconds_since(start) << " ms a call; " << held() << " B on GPUs and pinned, "
+              << holdings().resident_bytes << " B resident\n";
+  };
+  two_hundred_calls();
   const auto warm = std::pair(held(), holdings().resident_bytes);
-  for (int call = 0; call < 800; ++call) qr(a, QrMode::r);
+  for (int round = 0; round < 4; ++round) two_hundred_calls();
   // How far the host runs ahead varies, and with it the blocks that the pools have needed at once.
   EXPECT_LE(held(), warm.first + warm.first / 20);
   EXPECT_LE(holdings().resident_bytes, warm.second + warm.second / 100);

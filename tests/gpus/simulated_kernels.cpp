@@ -5,8 +5,8 @@
 
 #include <atomic>
 #include <eigentile/error.hpp>
-#include <eigentile/operation.hpp>
 
+#include "runtime/graph.hpp"
 #include "runtime/pooled_cpu_context.hpp"
 #include "tests/support/simulated_cuda.hpp"
 
@@ -56,10 +56,10 @@ class SimulatedBody final : public TaskBody {
 
 }  // namespace
 
-void Operation::add(std::unique_ptr<TaskBody> body, bool critical) {
-  static auto* const librarys_own = reinterpret_cast<void (*)(Operation*, std::unique_ptr<TaskBody>, bool)>(
-      dlsym(RTLD_NEXT,
-            "_ZN9eigentile9Operation3addESt10unique_ptrINS_6detail8TaskBodyESt14default_deleteIS3_EEb"));
+void runtime::Graph::submit(std::unique_ptr<TaskBody> body, bool critical) {
+  static auto* const librarys_own = reinterpret_cast<void (*)(Graph*, std::unique_ptr<TaskBody>, bool)>(dlsym(
+      RTLD_NEXT,
+      "_ZN9eigentile7runtime5Graph6submitESt10unique_ptrINS_6detail8TaskBodyESt14default_deleteIS4_EEb"));
   librarys_own(this, std::make_unique<SimulatedBody>(std::move(body)), critical);
 }
 

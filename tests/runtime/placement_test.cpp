@@ -39,6 +39,13 @@ TEST(Corrections, FollowMeasurementsButNotAnOutlier) {
   EXPECT_EQ(corrections.factor({"other device", "codelet", -5}), 1);
 }
 
+TEST(Corrections, FollowTwoReliableMeasurements) {
+  Corrections corrections;
+  const Corrections::Key key{"device", "codelet", -2};
+  for (int k = 0; k < 2; ++k) corrections.record(key, 2, true);
+  EXPECT_NEAR(corrections.factor(key), 2, 0.1);
+}
+
 TEST(Corrections, ReadVersionOneAndSkipWhatIsDamaged) {
   const TemporaryDirectory directory;
   directory.write(

@@ -24,7 +24,9 @@ class Accuracy : public BackendTest {
                      << name << ", " << rows << " x " << cols << ", times " << scale << ", " << tiling);
         const Matrix<T> input = narrow<T>(scale * entries, device());
         check(widen(input), input, execution);
-        expect_placement();
+        // One task, as which a small problem of least squares is planned, cannot be on both sides.
+        if (GetParam() != Backend::both || last_report().cpu_tasks + last_report().gpu_tasks > 1)
+          expect_placement();
       };
       for (const double scale : scales) run(scale, planned, "planned");
       run(scales[++turn % scales.size()], ragged, "ragged tiles");

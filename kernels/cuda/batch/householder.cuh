@@ -123,19 +123,44 @@ __device__ void apply_reflector(Slab<T> a, Line<T> v, T tau, T* spare) {
   __syncthreads();
 }
 
+enum class Corners { shrinking, growing };
+
+/// Calls `step(j, a.corner(j, j))` for each j below `count`. The corners that `cache` can hold are worked on
+/// there, so that the time does not jump at the size that shared memory no longer holds.
+template <Corners order, class T, class Step>
+__device__ void for_corners(Slab<T> a, int count, Cache<T> cache, Step step) {
+  int first_cached = cache.size > 0 ? 0 : count;
+  while (first_cached < count && ((a.rows - first_cached) | 1) * (a.cols - first_cached) > cache.size)
+    ++first_cached;
+  const Slab<T> stored = a.corner(first_cached, first_cached);
+  const Slab<T> cached{cache.data, stored.rows, stored.cols, stored.rows | 1};
+  const auto move = [&](Slab<T> from, Slab<T> to) {
+    __syncthreads();
+    for_entries(from.rows, from.cols, [&](int i, int j) { to(i, j) = from(i, j); });
+  };
+  constexpr bool shrinks = order == Corners::shrinking;
+  for (int turn = 0; turn < count; ++turn) {
+    const int j = shrinks ? turn : count - 1 - turn;
+    const int k = j - first_cached;
+    if (k >= 0 && (shrinks ? k == 0 : j == count - 1)) move(stored, cached);
+    step(j, k >= 0 ? cached.corner(k, k) : a.corner(j, j));
+    if (k >= 0 && (shrinks ? j == count - 1 : k == 0)) move(cached, stored);
+  }
+}
+
 /// Turns the reflectors on and below the diagonal of the first `count` columns into their product.
 template <class T>
-__device__ void form_product(Slab<T> a, int count, const T* taus, T* spare) {
+__device__ void form_product(Slab<T> a, int count, const T* taus, T* spare, Cache<T> cache = {}) {
   for_entries(a.rows, a.cols, [&](int i, int j) {
     if (j >= count || i < j) a(i, j) = i == j ? 1 : 0;
   });
-  for (int j = count - 1; j >= 0; --j) {
-    const Line<T> v = first_column(a.corner(j, j));
+  for_corners<Corners::growing>(a, count, cache, [&](int j, Slab<T> corner) {
+    const Line<T> v = first_column(corner);
     const T tau = taus[j];
-    apply_reflector<Side::left>(a.corner(j, j + 1), v, tau, spare);
+    apply_reflector<Side::left>(corner.corner(0, 1), v, tau, spare);
     for (int i = threadIdx.x; i < v.size; i += blockDim.x) v[i] = i == 0 ? T(1) - tau : -tau * v[i];
     __syncthreads();
-  }
+  });
 }
 
 /// target = diag(1, q)

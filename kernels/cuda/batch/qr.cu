@@ -1,5 +1,6 @@
 // A block factors each member and forms its Q, in one kernel. householder.cuh says what bounds it.
 #include "kernels/cuda/batch/householder.cuh"
+#include "kernels/cuda/batch/tiny_qr.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -11,12 +12,14 @@ struct Arrays {
   Real<T>* diagonal;
   /// Wide enough for Q too.
   Slab<T> a;
+  Cache<T> cache;
 
   EIGENTILE_HOST_DEVICE Arrays(Room& room, int threads, int rows, int cols, int q_cols)
       : spare(room.take<T>(threads)),
         taus(room.take<T>(std::min(rows, cols))),
         diagonal(room.take<Real<T>>(std::min(rows, cols))),
-        a(room.take_matrix<T>(rows, std::max(cols, q_cols))) {}
+        a(room.take_matrix<T>(rows, std::max(cols, q_cols))),
+        cache(room.take_cache_for<T>(a.rows, a.cols)) {}
 };
 
 template <class T>
@@ -35,21 +38,21 @@ __global__ void __launch_bounds__(largest_team)
   if (!loaded.finite) return;
 
   const int reflectors = min(m, n);
-  for (int j = 0; j < reflectors; ++j) {
-    const Line<T> v = first_column(a.corner(j, j));
+  for_corners<Corners::shrinking>(a, reflectors, arrays.cache, [&](int j, Slab<T> corner) {
+    const Line<T> v = first_column(corner);
     const Reflector<T> reflector = reflect(v);
     if (threadIdx.x == 0) {
       arrays.taus[j] = reflector.tau;
       arrays.diagonal[j] = reflector.beta;
     }
-    apply_reflector<Side::left>(a.corner(j, j + 1), v, conjugate(reflector.tau), arrays.spare);
-  }
+    apply_reflector<Side::left>(corner.corner(0, 1), v, conjugate(reflector.tau), arrays.spare);
+  });
   __syncthreads();
   for_entries(r.rows, n, [&](int i, int j) {
     r(i, j) = i > j ? T{} : times_power_of_two(i == j ? T(arrays.diagonal[j]) : a(i, j), loaded.exponent);
   });
   if (qs.empty()) return;
-  form_product(a.first(m, q.cols), reflectors, arrays.taus, arrays.spare);
+  form_product(a.first(m, q.cols), reflectors, arrays.taus, arrays.spare, arrays.cache);
   for_entries(m, q.cols, [&](int i, int j) { q(i, j) = a(i, j); });
 }
 
@@ -57,6 +60,7 @@ __global__ void __launch_bounds__(largest_team)
 
 template <class T>
 void qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses) {
+  if (std::max(a.rows(), a.cols()) <= largest_tiny_side<T>) return tiny_qr(context, a, q, r, statuses);
   const int threads = team_size(a.rows(), std::max(a.cols(), q.cols));
   const Room room = reserve_room<Arrays<Native<T>>>(context, a.count(), threads, static_cast<int>(a.rows()),
                                                     static_cast<int>(a.cols()), static_cast<int>(q.cols));

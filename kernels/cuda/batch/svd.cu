@@ -12,29 +12,31 @@ struct Arrays {
   T* right_taus;
   /// Wide enough for the left factor too.
   Slab<T> a;
+  Cache<T> cache;
 
   EIGENTILE_HOST_DEVICE Arrays(Room& room, int threads, int rows, int cols, int left_cols)
       : spare(room.take<T>(threads)),
         left_taus(room.take<T>(cols)),
         right_taus(room.take<T>(cols)),
-        a(room.take_matrix<T>(rows, std::max(cols, left_cols))) {}
+        a(room.take_matrix<T>(rows, std::max(cols, left_cols))),
+        cache(room.take_cache_for<T>(a.rows, a.cols)) {}
 };
 
 template <class T>
 __device__ void bidiagonalize(Slab<T> a, const Arrays<T>& arrays, Slab<Real<T>> diagonals) {
-  for (int j = 0; j < a.cols; ++j) {
-    const Line<T> column = first_column(a.corner(j, j));
-    const Line<T> row = first_row(a.corner(j, j + 1));
+  for_corners<Corners::shrinking>(a, a.cols, arrays.cache, [&](int j, Slab<T> corner) {
+    const Line<T> column = first_column(corner);
+    const Line<T> row = first_row(corner.corner(0, 1));
     const Reflector<T> left = reflect(column);
-    apply_reflector<Side::left>(a.corner(j, j + 1), column, conjugate(left.tau), arrays.spare);
+    apply_reflector<Side::left>(corner.corner(0, 1), column, conjugate(left.tau), arrays.spare);
     const Reflector<T> right = row.size > 0 ? reflect(row, true) : Reflector<T>{};
-    apply_reflector<Side::right>(a.corner(j + 1, j + 1), row, right.tau, arrays.spare);
-    if (threadIdx.x > 0) continue;
+    apply_reflector<Side::right>(corner.corner(1, 1), row, right.tau, arrays.spare);
+    if (threadIdx.x > 0) return;
     diagonals(j, 0) = left.beta;
     diagonals(j, 1) = right.beta;
     arrays.left_taus[j] = left.tau;
     arrays.right_taus[j] = right.tau;
-  }
+  });
 }
 
 template <class T>
@@ -57,10 +59,10 @@ __global__ void __launch_bounds__(largest_team)
   const Slab<T> left = slab_of(lefts, k);
   const Slab<T> right = slab_of(rights, k);
   for_entries(n - 1, n - 1, [&](int i, int j) { right(i, j) = a(j, i + 1); });
-  form_product(a, n, arrays.left_taus, arrays.spare);
+  form_product(a, n, arrays.left_taus, arrays.spare, arrays.cache);
   for_entries(m, left.cols, [&](int i, int j) { left(i, j) = a(i, j); });
   for_entries(n - 1, n - 1, [&](int i, int j) { a(i, j) = right(i, j); });
-  form_product(a.first(n - 1, n - 1), n - 1, arrays.right_taus, arrays.spare);
+  form_product(a.first(n - 1, n - 1), n - 1, arrays.right_taus, arrays.spare, arrays.cache);
   store_bordered(a, right);
 }
 

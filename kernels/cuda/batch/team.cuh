@@ -17,7 +17,8 @@ inline constexpr int largest_team = 512;
 inline int team_size(Index rows, Index cols) {
   const Index entries = rows * cols;
   if (entries <= 32 * 32) return warp_size;
-  return entries <= 64 * 64 ? 64 : (entries <= 128 * 128 ? 256 : largest_team);
+  if (entries <= 64 * 64) return 64;
+  return entries <= 90 * 90 ? 128 : (entries <= 128 * 128 ? 256 : largest_team);
 }
 
 template <template <class> class Holder, class T>
@@ -44,6 +45,13 @@ __device__ Slab<T> slab_of(Packed<T> members, Index k) {
   return {members[k].data, rows, static_cast<int>(members.cols), rows};
 }
 
+/// Shared memory for the last rows and columns of a matrix that is in global memory.
+template <class T>
+struct Cache {
+  T* data = nullptr;
+  int size = 0;
+};
+
 /// Hands out a block's arrays in turn: from shared memory, or from its part of global scratch if they do not
 /// fit. The host goes through the same steps to learn the sizes.
 struct Room {
@@ -67,6 +75,15 @@ struct Room {
   template <class T>
   EIGENTILE_HOST_DEVICE Slab<T> take_matrix(int rows, int cols) {
     return {take<T>(Index{rows | 1} * cols), rows, cols, rows | 1};
+  }
+
+  /// Call it last. If a good part of such a matrix, but not all, fits in what is left of shared memory, it
+  /// gets that.
+  template <class T>
+  EIGENTILE_HOST_DEVICE Cache<T> take_cache_for(int rows, int cols) {
+    const Index left = (near_size - near_used) / 16 * 16 / static_cast<Index>(sizeof(T));
+    if (far_used == 0 || 4 * left < Index{rows} * cols) return {};
+    return {take<T>(left), static_cast<int>(left)};
   }
 
   __device__ Room of_block() const {

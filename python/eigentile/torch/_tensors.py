@@ -14,7 +14,7 @@ from torch._C import (
 )
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
-from torch.utils.dlpack import from_dlpack, to_dlpack
+from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._errors import Error
@@ -23,18 +23,26 @@ from .._gpu_memory import Allocator, Block
 from ._errors import translate
 
 
+def _stream_at(address: int, gpu: int) -> torch.cuda.Stream:
+    return torch.cuda.ExternalStream(address, gpu) if address else torch.cuda.default_stream(gpu)
+
+
 class TorchAllocator(Allocator):
+    """It knows streams by their addresses, as a Stream takes microseconds to make."""
+
     def __call__(self, gpu: int, size: int) -> Block | None:
-        stream = self.streams.get(gpu) or torch.cuda.current_stream(gpu)
+        current = torch._C._cuda_getCurrentRawStream(gpu)
+        stream = self.streams.get(gpu, current)
+        device = torch.device("cuda", gpu)
         try:
-            if torch._C._cuda_getCurrentRawStream(gpu) == stream.cuda_stream:
-                storage = torch.UntypedStorage(size, device=stream.device)
+            if stream == current:
+                storage = torch.UntypedStorage(size, device=device)
             else:
-                with torch.cuda.stream(stream):
-                    storage = torch.UntypedStorage(size, device=stream.device)
+                with torch.cuda.stream(_stream_at(stream, gpu)):
+                    storage = torch.UntypedStorage(size, device=device)
         except torch.OutOfMemoryError:
             return None
-        return Block(self, storage, storage.data_ptr(), stream.cuda_stream)
+        return Block(self, storage, storage.data_ptr(), stream)
 
 
 _allocator = TorchAllocator()
@@ -78,22 +86,22 @@ def move_into(storage: torch.UntypedStorage, borrowed: Tensor) -> Tensor:
 def _run_on_gpu(name: str, arguments: Sequence[Any], gpu: int, info: bool) -> tuple[Any, ...]:
     if torch.cuda.is_current_stream_capturing():
         raise RuntimeError("eigentile waits for its results, so it cannot be captured in a CUDA graph")
-    stream = torch.cuda.current_stream(gpu)
+    stream = torch._C._cuda_getCurrentRawStream(gpu)
 
     def receive(result: Any) -> Tensor:
         if not isinstance(result, _core.GpuArray):
-            return torch.from_numpy(result).to(stream.device)
-        borrowed = from_dlpack(result.__dlpack__())
-        block = _allocator.block_of(result, stream.cuda_stream)
+            return torch.from_numpy(result).cuda(gpu)
+        borrowed = torch._C._from_dlpack(result.__dlpack__())
+        block = _allocator.block_of(result, stream)
         if block is not None:
             return move_into(block.memory, borrowed)
         copy = borrowed.clone()
-        stream.synchronize()
+        torch.cuda.current_stream(gpu).synchronize()
         return copy
 
     _allocator.begin_call(gpu, stream)
-    results = getattr(_core, name)(*arguments, _core.Call(info, stream.cuda_stream, stay_on_host=True))
-    return tuple(each(receive, result) for result in results)
+    results = getattr(_core, name)(*arguments, _core.Call(info, stream, True))
+    return tuple([each(receive, result) for result in results])
 
 
 def run(name: str, operands: int, args: Sequence[Any]) -> tuple[Any, ...]:

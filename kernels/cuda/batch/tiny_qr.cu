@@ -1,0 +1,135 @@
+// QR of members that take at most a warp. A lane keeps a column in registers, and each reflector
+// goes round by shuffles. Bound by the issue of instructions.
+#include "kernels/cuda/batch/tiny_qr.cuh"
+
+#include "kernels/cuda/reflector.cuh"
+
+namespace eigentile::kernels::batch {
+namespace {
+
+template <int size>
+constexpr int lanes_for = std::bit_ceil(unsigned{size});
+
+/// A column, padded with zeros to `size` entries, among the lanes of its member.
+template <class T, int size>
+struct Column {
+  static constexpr int lanes = lanes_for<size>;
+
+  T at[size];
+
+  __device__ static int number() { return lane_id() % lanes; }
+  __device__ static T from_column(T x, int j) { return from_lane(x, lane_id() / lanes * lanes + j); }
+
+  /// Column j's entries from the diagonal down.
+  __device__ __forceinline__ Column tail_of(int j) const {
+    Column other;
+#pragma unroll
+    for (int i = 0; i < size; ++i) other.at[i] = i >= j ? from_column(at[i], j) : T{};
+    return other;
+  }
+
+  /// Multiplies by I - tau v v^H, where v is one in row j.
+  __device__ __forceinline__ void reflect(int j, const Column& v, T tau) {
+    T product = at[j];
+#pragma unroll
+    for (int i = j + 1; i < size; ++i) product += conjugate(v.at[i]) * at[i];
+    product *= tau;
+    at[j] -= product;
+#pragma unroll
+    for (int i = j + 1; i < size; ++i) at[i] -= v.at[i] * product;
+  }
+
+  template <class Entry>
+  __device__ __forceinline__ static void store(Tile<T> target, Entry entry) {
+#pragma unroll
+    for (int i = 0; i < size; ++i) {
+      if (i < target.rows && number() < target.cols) target(i, number()) = entry(i);
+    }
+  }
+};
+
+template <class T, int size>
+__device__ __forceinline__ Loaded load_column(const View<const T>& member, Column<T, size>& a) {
+  Real<T> largest = 0;
+#pragma unroll
+  for (int i = 0; i < size; ++i) {
+    const T x = i < member.rows && a.number() < member.cols ? member(i, a.number()) : T{};
+    a.at[i] = member.conjugated ? conjugate(x) : x;
+    largest = std::fmax(largest, size_of(x));
+  }
+#pragma unroll
+  for (int mask = lanes_for<size> / 2; mask > 0; mask /= 2)
+    largest = std::fmax(largest, from_partner(largest, mask));
+  const Loaded loaded = Loaded::with_largest(largest);
+#pragma unroll
+  for (T& x : a.at) x = times_power_of_two(x, -loaded.exponent);
+  return loaded;
+}
+
+template <class T, int size>
+__global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, Status* statuses) {
+  using Own = Column<T, size>;
+  // The lanes that are left over take part in the shuffles.
+  const bool exists = global_thread() / Own::lanes < members.count();
+  const Index k = exists ? global_thread() / Own::lanes : 0;
+  const int reflectors = static_cast<int>(std::min(members.rows(), members.cols()));
+  const int column = Own::number();
+  Own a;
+  const Loaded loaded = load_column(members[k], a);
+
+  T own_tau{};
+#pragma unroll
+  for (int j = 0; j < size; ++j) {
+    if (j >= reflectors) continue;
+    Own v = a.tail_of(j);
+    Real<T> tail = 0;
+#pragma unroll
+    for (int i = j + 1; i < size; ++i) tail += squared_magnitude(v.at[i]);
+    const Reflector<T> h = make_reflector(v.at[j], tail);
+#pragma unroll
+    for (int i = j + 1; i < size; ++i) v.at[i] *= h.scale;
+    if (column > j) a.reflect(j, v, conjugate(h.tau));
+    if (column != j) continue;
+    own_tau = h.tau;
+#pragma unroll
+    for (int i = j; i < size; ++i) a.at[i] = i == j ? T(h.beta) : v.at[i];
+  }
+  if (exists) {
+    if (column == 0) statuses[k] = loaded.finite ? Status::ok : Status::non_finite;
+    Own::store(rs[k], [&](int i) { return i > column ? T{} : times_power_of_two(a.at[i], loaded.exponent); });
+  }
+  if (qs.empty()) return;
+
+  Own q;
+#pragma unroll
+  for (int i = 0; i < size; ++i) q.at[i] = i == column ? 1 : 0;
+#pragma unroll
+  for (int j = size - 1; j >= 0; --j) {
+    if (j < reflectors) q.reflect(j, a.tail_of(j), Own::from_column(own_tau, j));
+  }
+  if (exists) Own::store(qs[k], [&](int i) { return q.at[i]; });
+}
+
+template <int size, class T>
+void launch_smallest(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r,
+                     Status* statuses) {
+  if constexpr (size < largest_tiny_side<T>) {
+    if (std::max(a.rows(), a.cols()) > size)
+      return launch_smallest<std::min(2 * size, size + 8)>(context, a, q, r, statuses);
+  }
+  launch(context, tiny_qr_kernel<Native<T>, size>, one_per_item(a.count(), lanes_for<size>), as_native(a),
+         as_native(q), as_native(r), statuses);
+}
+
+}  // namespace
+
+template <class T>
+void tiny_qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses) {
+  launch_smallest<4>(context, a, q, r, statuses);
+}
+
+#define INSTANTIATE(T) \
+  template void tiny_qr<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<T>, Status*);
+EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigentile::kernels::batch

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <eigentile/context.hpp>
+
+namespace eigentile::kernels {
+
+/// apply_bulge_reflectors on tensor cores. False, with nothing queued, if those do not suit the GPU or z.
+template <class T>
+bool try_bulge_blocks(const CudaContext& context, ConstTile<T> reflectors, Tile<T> z);
+
+}  // namespace eigentile::kernels
