@@ -57,7 +57,7 @@ void Job::fuse(const std::type_info& name, const std::function<void()>& submit_c
   fused_name_ = nullptr;
 }
 
-void Job::submit_or_fuse(std::unique_ptr<detail::TaskBody> body, bool critical) {
+void Job::submit_body(std::unique_ptr<detail::TaskBody> body, bool critical) {
   const auto seconds = [&](const detail::TaskBody& task) {
     const runtime::GpuSpeed speed = placement().gpu->speed();
     return runtime::prior_gpu_seconds(task.cost(), speed.single_flops, speed.bytes_per_second);

@@ -57,9 +57,10 @@ class Job : public Operation {
   /// The tiling of matrices that are updated a slab of columns at a time.
   Tiling slabs() const { return {plan_.domain, plan_.slab}; }
 
+  void submit_body(std::unique_ptr<detail::TaskBody> body, bool critical);
   template <class Codelet>
   void submit_as(bool critical, const auto&... arguments) {
-    submit_or_fuse(std::make_unique<detail::CodeletTask<Codelet>>(arguments...), critical);
+    submit_body(std::make_unique<detail::CodeletTask<Codelet>>(arguments...), critical);
   }
   template <class Codelet>
   void submit(const auto&... arguments) {
@@ -76,7 +77,6 @@ class Job : public Operation {
 
  private:
   explicit Job(const std::shared_ptr<runtime::Graph>& graph);
-  void submit_or_fuse(std::unique_ptr<detail::TaskBody> body, bool critical);
   void submit_fused();
   detail::Layout with_plans_tiles(detail::Layout layout) const;
   detail::Block make_workspace(const detail::Layout& layout) const;

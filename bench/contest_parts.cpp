@@ -1,28 +1,47 @@
 #include "contest_parts.hpp"
 
-#include <array>
+#include <algorithm>
+#include <eigentile/eigh.hpp>
 #include <map>
 #include <sstream>
+
+#include "matrices.hpp"
 
 namespace eigentile::bench {
 namespace {
 
-constexpr int turns = 10;
+constexpr int turns = 7;
 
-/// A machine's speed drifts by more than the sides differ, unless they take short turns.
-void retime_in_turns(const TimedCall& call, const Platform& platform, double seconds,
-                     const std::array<std::pair<Target, Timing*>, 3>& sides) {
-  std::map<Target, std::vector<double>> medians;
+/// Leaves the memory pools as a program finds them that has used the GPU, but not on this size.
+void forget_sizes(const Platform& platform) {
+  constexpr Index other_order = 100;
+  release_cached_memory();
+  allow_only(Target::gpu, platform.threads);
+  eigh(make_matrix<double>(other_order, other_order, {}, Gaussian{true}));
+}
+
+/// A machine's speed drifts by more than the sides differ, unless they take short turns. A side that is too
+/// slow for that has one.
+std::map<Target, Timing> time_in_turns(const TimedCall& call, const Platform& platform,
+                                       const Repeats& repeats) {
+  std::map<Target, std::vector<Timing>> samples;
   for (int turn = 0; turn < turns; ++turn) {
-    for (const auto& [target, timing] : sides) {
-      if (timing->median_seconds > seconds / turns) continue;
+    for (const Target target : {Target::both, Target::gpu, Target::cpu}) {
+      if (turn > 0 && samples[target][0].median_seconds > repeats.seconds / 2) continue;
+      forget_sizes(platform);
       allow_only(target, platform.threads);
-      medians[target].push_back(time_at_once(call, {seconds / turns, 1}).median_seconds);
+      samples[target].push_back(time_at_once(call, {repeats.seconds / turns, repeats.at_least}));
     }
   }
-  for (const auto& [target, timing] : sides) {
-    if (medians.contains(target)) timing->median_seconds = median(medians[target]);
+  std::map<Target, Timing> timings;
+  for (const auto& [target, each] : samples) {
+    for (const auto figure : {&Timing::median_seconds, &Timing::first_seconds, &Timing::cores}) {
+      std::vector<double> values(each.size());
+      std::ranges::transform(each, values.begin(), figure);
+      timings[target].*figure = median(values);
+    }
   }
+  return timings;
 }
 
 }  // namespace
@@ -35,14 +54,10 @@ double bytes_held(const Platform& platform, std::size_t MemoryUsage::* figure) {
 
 void time_each_alone(const TimedCall& ours, const Platform& platform, const Repeats& repeats,
                      Result& result) {
-  allow_only(Target::cpu, platform.threads);
-  Timing cpu = time_repeatedly(ours, repeats);
-  allow_only(Target::gpu, platform.threads);
-  Timing gpu = time_repeatedly(ours, repeats);
-  if (result.ours.timing && result.ours.timing->median_seconds < repeats.seconds / turns) {
-    retime_in_turns(ours, platform, repeats.seconds,
-                    {{{Target::both, &*result.ours.timing}, {Target::cpu, &cpu}, {Target::gpu, &gpu}}});
-  }
+  const std::map<Target, Timing> timings = time_in_turns(ours, platform, repeats);
+  const Timing& cpu = timings.at(Target::cpu);
+  const Timing& gpu = timings.at(Target::gpu);
+  result.ours.timing = timings.at(Target::both);
   allow_only(Target::both, platform.threads);
 
   std::ostringstream note;

@@ -27,7 +27,7 @@ std::vector<std::string_view> full_table(Target target) {
 
 std::vector<std::string_view> table_of_batches(Target target) {
   if (target == Target::cpu) return {"eigh:f32,f64:200@1000"};
-  if (target == Target::both) return {"eig:f64:200@800", "eig:f32:400@600"};
+  if (target == Target::both) return {"eig:f32:400@600"};
   return {"eigh:f32:200@10000",
           "eigh:f32,f64:32@10000,33@10000,64@10000,128@2000,256@2000,1024@64",
           "eigh-list:f32,f64:4096@100",

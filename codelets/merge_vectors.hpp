@@ -19,7 +19,7 @@ struct MergeVectors {
   static void run(const auto& context, kernels::Level level, Range positions, Side side, In<double> poles,
                   In<kernels::Deflation> deflation, In<kernels::Root> roots, In<double> weights,
                   In<R> vectors, Out<R> merged) {
-    const Index most_coefficients = std::max(Index{1} << 23, level.width * level.width / 8);
+    const Index most_coefficients = std::max(Index{1} << 22, level.width * level.width / 8);
     const Index columns = std::clamp<Index>(most_coefficients / level.width, 1, positions.size());
     kernels::merge_vectors(context, level, positions, side, {{poles, deflation}, roots, weights}, vectors,
                            context.template scratch<R>(level.width, columns), merged);

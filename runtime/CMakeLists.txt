@@ -1,5 +1,5 @@
 add_library(eigentile_runtime OBJECT
-  backlog.cpp budget.cpp bus.cpp cost_model.cpp cpu_allocation.cpp distribution.cpp early_fetch.cpp execute.cpp
+  backlog.cpp blas_buffer.cpp budget.cpp bus.cpp cost_model.cpp cpu_allocation.cpp distribution.cpp early_fetch.cpp execute.cpp
   fork.cpp gpu_choice.cpp gpu_limits.cpp graph.cpp host_memory.cpp lifetime.cpp memory.cpp memory_pool.cpp
   operation.cpp placement.cpp private_environment.cpp replicas.cpp residents.cpp scheduler.cpp settings.cpp
   starpu_executor.cpp storage.cpp thread.cpp)
@@ -11,8 +11,9 @@ target_sources(eigentile_runtime PRIVATE
   ledger/shares.cpp ledger/status.cpp ledger/topology.cpp ledger/worker_affinity.cpp)
 eigentile_may_include(eigentile_runtime PUBLIC runtime)
 target_link_libraries(eigentile_runtime PUBLIC eigentile_headers PRIVATE eigentile_starpu)
-# For private_environment.cpp.
-target_link_options(eigentile_runtime INTERFACE "LINKER:--wrap=getenv,--wrap=hwloc_topology_set_io_types_filter")
+# For private_environment.cpp and blas_buffer.cpp.
+target_link_options(eigentile_runtime INTERFACE "LINKER:--wrap=getenv,--wrap=hwloc_topology_set_io_types_filter"
+                    "LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free")
 
 if(eigentile_built_with_cuda)
   target_sources(eigentile_runtime PRIVATE cuda/copies.cpp cuda/cuda_gpu.cpp cuda/devices.cpp cuda/driver.cpp

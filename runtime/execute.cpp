@@ -3,6 +3,7 @@
 #include <eigentile/error.hpp>
 #include <new>
 
+#include "runtime/blas_buffer.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/cost_model.hpp"
 #include "runtime/explain/nvtx.hpp"
@@ -86,6 +87,7 @@ void run_on_cpu(std::unique_ptr<Task> task) {
     // Waiting for the GPU may have brought its fault to light.
     if (graph.placement().gpu == nullptr || !graph.has_failed()) {
       const PooledCpuContext context;
+      const KeptBlasBuffer blas_buffer;
       const Clock::time_point start = Clock::now();
       task->body->run(context, addresses);
       task->kernel_seconds = seconds_since(start);

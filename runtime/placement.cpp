@@ -158,6 +158,16 @@ double estimate_saving(Verdict& verdict, int cores, const Workload& workload, Gp
   return verdict.cpu_seconds - verdict.gpu_seconds;
 }
 
+/// Whether a started GPU will do all of it, however many cores other processes leave. A claim on those
+/// would take a good part of such a call.
+bool is_short_gpu_work(const Placement& placement, const Workload& workload, const Settings& settings) {
+  Gpu* gpu = placement.verdict.cause == Cause::finish_time ? warm_gpu(settings.gpus) : nullptr;
+  if (gpu == nullptr || gpu->is_lost() || placement_override != nullptr) return false;
+  Verdict verdict;
+  return estimate_saving(verdict, placement.budget, workload, gpu) > 0 &&
+         verdict.gpu_seconds < shared_seconds;
+}
+
 /// The choice between the CPUs and a GPU, for host data.
 void weigh_gpu(Placement& placement, const Workload& workload, const Settings& settings) {
   Verdict& verdict = placement.verdict;
@@ -232,8 +242,8 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   placement.bytes_held = workload.bytes_held;
   placement.serial_seconds = prior_cpu_seconds(workload.cost);
   // Work that is short enough to run inline stays out of the ledger.
-  if (cpu_seconds(workload, 1) >= inline_seconds || workload.input_pending())
-    claim_share(placement, settings);
+  const bool is_long = cpu_seconds(workload, 1) >= inline_seconds || workload.input_pending();
+  if (is_long && !is_short_gpu_work(placement, workload, settings)) claim_share(placement, settings);
   const double on_cpus = cpu_seconds(workload, std::max(placement.share, 1));
   placement.verdict.cpu_seconds = on_cpus;
   if (placement.gpu_only) distribute_or_refuse(placement, workload, settings);

@@ -17,6 +17,8 @@ struct Chunk {
   std::vector<detail::Block> results;
   /// Chunks take a GPU's two streams in turn, so that one's copies and serial steps hide behind the other.
   bool on_other_stream = false;
+  /// Is set if a member fails, unless it is null.
+  std::shared_ptr<Fault> failure_flag;
 
   template <class T>
   Region<T> input(std::size_t number) const {
@@ -28,8 +30,9 @@ struct Chunk {
   }
   template <class Codelet>
   void submit(Job& job, const auto&... arguments) const {
-    job.submit_as<Codelet>(on_other_stream, arguments..., Region<Status>(results.back()));
+    submit(job, std::make_unique<detail::CodeletTask<Codelet>>(arguments..., Region<Status>(results.back())));
   }
+  void submit(Job& job, std::unique_ptr<detail::TaskBody> solve) const;
 };
 
 /// The most members from `begin` on that a chunk can have. The operands are folded.

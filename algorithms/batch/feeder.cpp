@@ -1,7 +1,5 @@
 #include "algorithms/batch/feeder.hpp"
 
-#include "codelets/batch/flag_failures.hpp"
-
 namespace eigentile::algorithms::batch {
 
 void Feeder::feed(const Group& group, Chunking chunking) {
@@ -18,8 +16,8 @@ void Feeder::feed(const Group& group, Chunking chunking) {
       for (const detail::Block& result : chunk.results) deal(result, {.first_turn = gpu});
     }
     if (may_travel) in_flight_.push_back({chunk.inputs[0].storage, chunk.results, gpu});
+    chunk.failure_flag = failure_flag_;
     solver_.submit(job_, chunk);
-    if (failure_flag_) chunk.submit<codelets::batch::FlagFailures>(job_, failure_flag_);
     begin += size;
   }
 }

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <eigentile/error.hpp>
 
+#include "kernels/arithmetic.hpp"
 #include "runtime/cost_model.hpp"
+#include "runtime/gpu.hpp"
 
 namespace eigentile::algorithms::batch {
 namespace {
@@ -66,12 +68,16 @@ bool gpu_prefers_chunks(const Group& group) {
           gpu_seconds(cost_in_chunks(group, most_on_gpu(group))) < gpu_seconds(cost_alone(group)));
 }
 
-/// Chunks of one size, in whole waves of blocks where there are many.
-Index gpu_chunk(const Group& group, Index limit, Index multiprocessors) {
-  Index size = std::min(limit, most_on_gpu(group));
+/// Chunks of one size, in whole waves of blocks where that costs little of their size.
+Index gpu_chunk(const Group& group, Index limit, const runtime::Placement& placement) {
+  const Index multiprocessors = placement.gpu->limits().multiprocessors;
+  const auto streams = static_cast<Index>(runtime::lane_count * placement.gpu_count());
+  const Index size = std::min(limit, most_on_gpu(group));
   if (size >= group.count) return group.count;
-  if (size > multiprocessors) size -= size % multiprocessors;
-  return size;
+  if (size >= 4 * multiprocessors || size == limit)
+    return size > multiprocessors ? size - size % multiprocessors : size;
+  // As many for each stream.
+  return kernels::ceil_div(group.count, streams * kernels::ceil_div(group.count, streams * size));
 }
 
 }  // namespace
@@ -137,7 +143,7 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
 
   const Index multiprocessors = placement.gpu->limits().multiprocessors;
   if (placement.data.is_gpu() && placement.peers.empty())
-    return {.for_gpu = gpu_chunk(group, whole, multiprocessors)};
+    return {.for_gpu = gpu_chunk(group, whole, placement)};
   // Data that travels goes in several chunks, so that copies overlap and every worker can take its part.
   const auto count = static_cast<double>(group.count);
   const auto gpus = static_cast<double>(placement.gpu_count());
@@ -148,8 +154,7 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   const double gpus_part = count / (placement.gpu_only ? gpus : gpus + on_gpu / on_cores);
   const double wanted = std::max(gpus_part / 8, std::min(gpus_part, static_cast<double>(multiprocessors)));
   const double most_sent = placement.data.is_gpu() ? count : travelling_bytes / member_bytes(group);
-  chunking.for_gpu =
-      gpu_chunk(group, at_least_one(std::min({wanted, most_sent, most_held})), multiprocessors);
+  chunking.for_gpu = gpu_chunk(group, at_least_one(std::min({wanted, most_sent, most_held})), placement);
   // A core that needs longer for one member than the GPU for its whole queue would only finish last.
   const double queue_seconds =
       gpu_chunks_in_flight * gpu_seconds(chunk_cost(group.problem.work, chunking.for_gpu));

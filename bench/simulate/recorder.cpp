@@ -103,6 +103,8 @@ class RecordingGpu final : public Gpu {
     Recording& all = recording();
     const std::uint64_t number = ++queued_.at(job.lane);
     RecordingQueue queue({this, job.lane, number});
+    // What was awaited so far, the caller has awaited.
+    all.block_driver();
     all.driver = ordinal();
     job.queue(queue);
     all.block_driver();

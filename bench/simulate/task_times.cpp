@@ -37,11 +37,13 @@ TaskTimes::Estimate TaskTimes::estimate(const std::string& codelet, const Cost& 
   const auto timed = ratios_.find(codelet);
   if (timed == ratios_.end()) return {prior_seconds(cost)};
   const Kind kind = kind_of(cost);
+  // Less than this takes no longer than a launch.
+  const Kind least = kind_of({1e6, 1e6, 0});
   // The largest difference, and then their sum.
   const auto distance = [&](const auto& entry) {
     std::pair<long, long> total;
     for (std::size_t k = 0; k < kind.size(); ++k) {
-      const long difference = std::abs(entry.first[k] - kind[k]);
+      const long difference = std::abs(std::max(entry.first[k], least[k]) - std::max(kind[k], least[k]));
       total = {std::max(total.first, difference), total.second + difference};
     }
     return total;

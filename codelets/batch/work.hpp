@@ -50,7 +50,7 @@ Work svd_work(Index rows, Index cols, Index longer_vectors) {
   const double vectors = longer_vectors > 0 ? 1 : 0;
   return {weight<T> * k * (length * (6 * k + 6 * wanted) + 5 * vectors * k * k),
           1e5 + (1500 + 2500 * vectors) * k * k + 100 * length * (k + wanted), 8 + k * k / 20,
-          2 * length * (std::max(k, wanted) + wanted) + 13 * vectors * k * k + 96 * k};
+          (length + 1) * (std::max(k, wanted) + wanted) + 6 * vectors * k * k + 96 * k};
 }
 
 template <class T>

@@ -47,7 +47,7 @@ TEST_P(SmallGpuAccuracy, Batch) {
 
 /// The last columns are factored in shared memory, and the first are not.
 TEST_P(SmallGpuAccuracy, BatchJustBeyondSharedMemory) {
-  for (const auto& [rows, cols] : {std::pair(120, 120), {150, 100}, {90, 140}}) {
+  for (const auto& [rows, cols] : {std::pair(120, 120), {150, 101}, {90, 140}}) {
     const Members members = random_members<double>(2, rows, cols, false);
     const Batch<double> a = stack<double>(members, Device::gpu());
     EXPECT_TRUE(valid(members, qr(a, QrMode::reduced, in_chunks_of(2))));

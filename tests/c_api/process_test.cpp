@@ -23,7 +23,7 @@ TEST_F(CProcess, StopEndsTheWorkersAndTheNextCallStartsThem) {
   ASSERT_TRUE(succeeds(eigentile_stop()));
   EXPECT_LT(thread_count(), running);
   EXPECT_TRUE(succeeds(eigentile_stop()));
-  EXPECT_TRUE(succeeds(factor(400)));
+  EXPECT_TRUE(succeeds(factor(800)));
   EXPECT_GE(thread_count(), running);
 }
 

@@ -1,5 +1,6 @@
 // The budget as it shows from outside: in CPU time, and in tasks that run at once.
 #include <atomic>
+#include <latch>
 #include <thread>
 
 #include "tests/runtime/codelets.hpp"
@@ -36,6 +37,22 @@ TEST_F(Budget, BoundsCpuTimeWithOneCallingThreadOrEight) {
                      std::to_string(cores));
       EXPECT_LE(cores, 1.1 * budget) << callers << " callers";
     }
+  }
+}
+
+/// More than OpenBLAS has buffers, which it would end the process for.
+TEST_F(Budget, ThreadsThatHaveCalledHoldNoBlasBuffer) {
+  constexpr int callers = 700;
+  set_gpus("none");
+  const Matrix<double> a = narrow<double>(hermitian_part(random<double>(40, 40)));
+  const double least = eigh(a).values[0];
+  std::latch all_have_called(callers);
+  std::vector<std::jthread> threads(callers);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      EXPECT_EQ(eigh(a).values[0], least);
+      all_have_called.arrive_and_wait();
+    });
   }
 }
 

@@ -87,6 +87,16 @@ TEST_F(HostData, StaysOnTheHostWhenSmallAndGoesToAWarmGpuWhenLarge) {
   EXPECT_GT(last_report().gpu_tasks, last_report().cpu_tasks);
 }
 
+TEST_F(HostData, ShortWorkIsLeftToOneSide) {
+  SKIP_WITHOUT_GPU();
+  warm_up();
+  for (const Index n : {8, 32, 64, 96, 128, 256}) {
+    svd(narrow<double>(random<double>(n, n)));
+    EXPECT_TRUE(last_report().cpu_tasks == 0 || last_report().gpu_tasks == 0) << "order " << n;
+  }
+  EXPECT_EQ(last_report().cpu_tasks, 0);
+}
+
 TEST_F(HostData, StaysOnTheHostAtTheCallersWishUnlessGpusAreNamed) {
   const auto cause = [] { return runtime::place_operation({}, {}, {.stay_on_host = true}).verdict.cause; };
   set_gpus("auto");

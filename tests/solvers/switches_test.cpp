@@ -85,7 +85,8 @@ TEST_P(SwitchAccuracy, TallSvd) {
 }
 
 TEST_P(SwitchAccuracy, Qr) {
-  check(Routine::qr, qr_holds, {2, 450}, [](Index n) { return std::pair(2 * n, n); });
+  check(Routine::qr, qr_holds, {2, GetParam() == Backend::cpu ? 450 : 650},
+        [](Index n) { return std::pair(2 * n, n); });
 }
 
 TEST_P(SwitchAccuracy, Lstsq) {

@@ -42,6 +42,34 @@ TEST_F(SimulatedGpu, MoreTasksThanMayBeInFlight) {
   EXPECT_EQ(last_report().reason, "GPU 0: the CPU budget is 0");
 }
 
+/// Takes scratch memory in several large pieces, and ends once `may_end` is set.
+struct TakeScratch {
+  static constexpr std::array<Index, 4> pieces{5 << 20, 100, 9 << 20, 7 << 20};
+
+  static Cost cost(InOut<double>, std::atomic<bool>*, std::atomic<int>*) { return {}; }
+  static void run(const CpuContext&, InOut<double>, std::atomic<bool>*, std::atomic<int>*) {}
+  static void run(const CudaContext& gpu, InOut<double>, std::atomic<bool>* may_end,
+                  std::atomic<int>* queued) {
+    for (const Index bytes : pieces) gpu.scratch<std::byte>(bytes);
+    simulated::launch(gpu.stream(), [=] { EXPECT_TRUE(eventually([=] { return may_end->load(); })); });
+    ++*queued;
+  }
+};
+
+TEST_F(SimulatedGpu, TasksInFlightOnAStreamShareTheirScratchMemory) {
+  constexpr int tasks = 10;
+  set_cpu_budget(0);
+  const TiledMatrix<double> a = filled(2, 2, 1);
+  std::atomic<bool> may_end = false;
+  std::atomic<int> queued = 0;
+  Operation operation("scratch");
+  for (int k = 0; k < tasks; ++k) operation.submit<TakeScratch>(a, &may_end, &queued);
+  EXPECT_TRUE(eventually([&] { return queued == tasks; }));
+  EXPECT_LT(memory_usage(Device::gpu()).in_use, 26 << 20);
+  may_end = true;
+  operation.wait();
+}
+
 TEST_F(SimulatedGpu, CopiesEitherWayOverlapKernels) {
   set_cpu_budget(0);
   constexpr std::size_t column = 100 * sizeof(double);
