@@ -1,4 +1,4 @@
-add_executable(eigentile-time-tasks task_times.cpp time_tasks.cpp)
+add_executable(eigentile-time-tasks task_times.cpp time_tasks.cpp ../timing.cpp)
 eigentile_may_include(eigentile-time-tasks PRIVATE algorithms kernels runtime)
 target_link_libraries(eigentile-time-tasks PRIVATE eigentile::eigentile CLI11::CLI11)
 # It replaces one of the library's functions.
@@ -11,7 +11,7 @@ if(NOT simgrid_FOUND)
 endif()
 
 # The library's own objects, but for the file that finds the GPUs.
-add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cpp
+add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cpp ../timing.cpp
   $<TARGET_OBJECTS:eigentile_algorithms> $<TARGET_OBJECTS:eigentile_kernels>
   "$<FILTER:$<TARGET_OBJECTS:eigentile_runtime>,EXCLUDE,/devices[.]cpp>")
 eigentile_may_include(eigentile-simulate PRIVATE algorithms runtime)

@@ -6,17 +6,13 @@
 #include <fstream>
 #include <iomanip>
 
+#include "../timing.hpp"
 #include "runtime/cost_model.hpp"
 
 namespace eigentile::simulate {
 namespace {
 
 constexpr std::string_view format = "eigentile task times, version 1";
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 }  // namespace
 
@@ -49,7 +45,7 @@ TaskTimes::Estimate TaskTimes::estimate(const std::string& codelet, const Cost& 
     return total;
   };
   const auto& nearest = *std::ranges::min_element(timed->second, {}, distance);
-  return {median(nearest.second) * prior_seconds(cost), distance(nearest).first <= 2};
+  return {bench::median(nearest.second) * prior_seconds(cost), distance(nearest).first <= 2};
 }
 
 void TaskTimes::save(const std::filesystem::path& file) const {
@@ -62,7 +58,7 @@ void TaskTimes::save(const std::filesystem::path& file) const {
   for (const auto& [codelet, kinds] : ratios_) {
     for (const auto& [kind, ratios] : kinds)
       output << std::quoted(codelet) << ' ' << kind[0] << ' ' << kind[1] << ' ' << kind[2] << ' '
-             << median(ratios) << '\n';
+             << bench::median(ratios) << '\n';
   }
   if (!output.flush()) throw InvalidArgument("cannot write " + file.string());
 }
