@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <tuple>
 
-#include "gpu_memory.hpp"
-
 namespace eigentile::python {
 namespace {
 
@@ -38,11 +36,6 @@ struct ManagedTensor {
   void* context = nullptr;
   void (*deleter)(ManagedTensor*) = [](ManagedTensor* self) { delete self; };
   Result result;
-};
-
-/// Its memory goes back to the framework with the last DLPack tensor, or with it if there is none.
-struct GpuArray {
-  nb::ndarray<> array;
 };
 
 }  // namespace
@@ -85,14 +78,20 @@ void Argument::require(nb::dlpack::dtype type, bool list) const {
   if (!fits || list != is_list_) throw InvalidArgument("the operands differ in their type or their form");
 }
 
+Layout GpuArray::layout() const {
+  return {array.dtype(),
+          {array.shape_ptr(), array.shape_ptr() + array.ndim()},
+          {array.stride_ptr(), array.stride_ptr() + array.ndim()}};
+}
+
 Result::Result(std::shared_ptr<void> elements, nb::dlpack::dtype dtype, Device device,
                const std::vector<Axis>& batch, std::pair<Axis, Axis> member, Rank rank)
-    : elements_(std::move(elements)), dtype_(dtype), device_(device) {
-  shape_.reserve(batch.size() + 2);
-  strides_.reserve(batch.size() + 2);
+    : elements_(std::move(elements)), device_(device), layout_{dtype} {
+  layout_.shape.reserve(batch.size() + 2);
+  layout_.strides.reserve(batch.size() + 2);
   const auto add = [&](Axis axis) {
-    shape_.push_back(axis.extent);
-    strides_.push_back(axis.stride);
+    layout_.shape.push_back(axis.extent);
+    layout_.strides.push_back(axis.stride);
   };
   std::ranges::for_each(batch, add);
   if (rank == Rank::vector) add({member.first.extent * member.second.extent, 1});
@@ -105,11 +104,11 @@ Result::Result(std::shared_ptr<void> elements, nb::dlpack::dtype dtype, Device d
 template <class... Kind>
 nb::ndarray<Kind...> Result::to_ndarray() const {
   return {elements_.get(),
-          shape_.size(),
-          reinterpret_cast<const std::size_t*>(shape_.data()),
+          layout_.shape.size(),
+          reinterpret_cast<const std::size_t*>(layout_.shape.data()),
           guard(elements_),
-          strides_.data(),
-          dtype_,
+          layout_.strides.data(),
+          layout_.dtype,
           dlpack_device_type(device_),
           device_.ordinal()};
 }
@@ -119,10 +118,10 @@ nb::object Result::into_capsule() && {
   Result& kept = managed->result;
   managed->tensor = {.data = kept.elements_.get(),
                      .device = {nb::device::cpu::value, 0},
-                     .ndim = static_cast<std::int32_t>(kept.shape_.size()),
-                     .dtype = kept.dtype_,
-                     .shape = kept.shape_.data(),
-                     .strides = kept.strides_.data()};
+                     .ndim = static_cast<std::int32_t>(kept.layout_.shape.size()),
+                     .dtype = kept.layout_.dtype,
+                     .shape = kept.layout_.shape.data(),
+                     .strides = kept.layout_.strides.data()};
   // A consumer renames the capsule, and then owns the tensor.
   PyObject* capsule = PyCapsule_New(managed.get(), "dltensor", [](PyObject* self) {
     if (PyCapsule_IsValid(self, "dltensor") != 0)
@@ -133,8 +132,8 @@ nb::object Result::into_capsule() && {
   return nb::steal(capsule);
 }
 
-nb::object Result::to_python(nb::handle from_dlpack) && {
-  if (device_.is_gpu()) return nb::cast(GpuArray{to_ndarray<>()});
+nb::object Result::to_python(nb::handle from_dlpack, const Offers& offers) && {
+  if (device_.is_gpu()) return nb::cast(GpuArray{to_ndarray<>(), offers.request_of(data())});
   return from_dlpack.is_none() ? to_ndarray<nb::numpy>().cast()
                                : from_dlpack(std::move(*this).into_capsule());
 }

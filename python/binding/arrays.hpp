@@ -5,9 +5,10 @@
 
 #include <eigentile/batch.hpp>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "module.hpp"
+#include "gpu_memory.hpp"
 
 namespace eigentile::python {
 
@@ -70,6 +71,23 @@ class Argument {
 /// How many of a member's two dimensions a result keeps.
 enum class Rank { scalar, vector, matrix };
 
+struct Layout {
+  nb::dlpack::dtype dtype;
+  std::vector<Index> shape{};
+  std::vector<Index> strides{};
+
+  bool operator==(const Layout&) const = default;
+};
+
+/// Its memory goes back to the framework with the last DLPack tensor, or with it if there is none.
+struct GpuArray {
+  nb::ndarray<> array;
+  /// The request for its block, if that is known.
+  std::optional<Request> request;
+
+  Layout layout() const;
+};
+
 /// A result with its type erased. Making one needs no GIL.
 class Result {
  public:
@@ -82,8 +100,11 @@ class Result {
       : Result(keep(batch.elements()), nb::dtype<T>(), batch.device(), batch.view().axes,
                member_axes(batch[0]), rank) {}
 
+  const void* data() const { return elements_.get(); }
+  const Layout& layout() const { return layout_; }
+
   /// A GpuArray. On the host, what `from_dlpack` makes of a capsule, or if that is None a numpy.ndarray.
-  nb::object to_python(nb::handle from_dlpack) &&;
+  nb::object to_python(nb::handle from_dlpack, const Offers& offers) &&;
 
  private:
   Result(std::shared_ptr<void> elements, nb::dlpack::dtype dtype, Device device,
@@ -103,10 +124,8 @@ class Result {
   }
 
   std::shared_ptr<void> elements_;
-  nb::dlpack::dtype dtype_;
   Device device_;
-  std::vector<Index> shape_;
-  std::vector<Index> strides_;
+  Layout layout_;
 };
 
 }  // namespace eigentile::python

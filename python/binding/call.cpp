@@ -27,10 +27,53 @@ Result as_result(const Statuses& statuses, const Argument& a) {
   return {codes, Rank::scalar};
 }
 
+/// The library asks for no less, and wants blocks that far apart. So a smaller array has that much room.
+constexpr std::size_t alignment = 256;
+
+void expect(Call& call, std::size_t part, const GpuArray& result, nb::object make, nb::object address_of) {
+  auto& expected = call.expected.at(part);
+  expected = nullptr;
+  if (!result.request || result.request->bytes != std::max(result.array.nbytes(), alignment)) return;
+  expected = std::make_shared<const Expectation>(
+      Expectation{*result.request, result.layout(), std::move(make), std::move(address_of)});
+}
+
+/// An array that was made for a part of the answer.
+struct Prepared {
+  /// Its own reference, as another thread may change the call's.
+  std::shared_ptr<const Expectation> expectation{};
+  nb::object array{};
+  void* address = nullptr;
+
+  bool holds(const Result& result) const {
+    return array.is_valid() && result.data() == address && result.layout() == expectation->layout;
+  }
+};
+
+Prepared prepare(std::shared_ptr<const Expectation> expectation, Offers& offers) {
+  if (!expectation) return {};
+  nb::object array;
+  try {
+    array = expectation->make();
+  } catch (const nb::python_error& error) {
+    // If the GPU is full, the library can make room, or else says what it needed.
+    if (!error.matches(PyExc_Exception)) throw;
+    return {};
+  }
+  const auto address = nb::cast<std::uintptr_t>(expectation->address_of(array));
+  if (address == 0 || address % alignment != 0) return {};
+  void* memory = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  offers.add(expectation->request, array, memory);
+  return {std::move(expectation), std::move(array), memory};
+}
+
 }  // namespace
 
 nb::list run(const Call& call, const Argument& a, const Solver& solver) {
-  constexpr std::size_t most_parts = 4;
+  Offers offers(!a.is_list());
+  std::array<Prepared, most_parts> prepared;
+  for (std::size_t part = 0; part < most_parts; ++part) prepared[part] = prepare(call.expected[part], offers);
+
   std::vector<Result> results;
   results.reserve(most_parts * a.size());
   Statuses statuses;
@@ -45,20 +88,27 @@ nb::list run(const Call& call, const Argument& a, const Solver& solver) {
     failure = std::make_exception_ptr(nb::python_error());
     results.clear();
   }
-  return_freed_gpu_memory();
-  if (failure) std::rethrow_exception(failure);
+  if (failure) {
+    return_freed_gpu_memory();
+    std::rethrow_exception(failure);
+  }
 
+  const auto convert = [&](Result& result) { return std::move(result).to_python(call.from_dlpack, offers); };
   nb::list answer;
   for (auto result = results.begin(); result != results.end();) {
     if (a.is_list()) {
       nb::list members;
-      while (members.size() < a.size()) members.append(std::move(*result++).to_python(call.from_dlpack));
+      while (members.size() < a.size()) members.append(convert(*result++));
       answer.append(members);
     } else {
-      answer.append(std::move(*result++).to_python(call.from_dlpack));
+      const Prepared& own = prepared[answer.size()];
+      answer.append(own.holds(*result) ? own.array : convert(*result));
+      ++result;
     }
   }
-  if (call.with_statuses) answer.append(as_result(statuses, a).to_python(call.from_dlpack));
+  if (call.with_statuses) answer.append(as_result(statuses, a).to_python(call.from_dlpack, offers));
+  results.clear();
+  return_freed_gpu_memory();
   return answer;
 }
 
@@ -76,7 +126,8 @@ void bind_call(nb::module_& module) {
             new (self) Call{std::move(execution), with_statuses, std::move(from_dlpack)};
           },
           nb::arg("with_statuses"), nb::arg("stream") = 0, nb::arg("stay_on_host") = false,
-          nb::arg("deterministic") = false, nb::arg("from_dlpack") = nb::none());
+          nb::arg("deterministic") = false, nb::arg("from_dlpack") = nb::none())
+      .def("expect", expect);
 }
 
 }  // namespace eigentile::python

@@ -60,6 +60,41 @@ Blocks& blocks() {
   return instance;
 }
 
+thread_local Offers* current_offers = nullptr;
+
+}  // namespace
+
+Offers::Offers(bool enabled) : outer_(std::exchange(current_offers, enabled ? this : nullptr)) {}
+
+Offers::~Offers() { current_offers = outer_; }
+
+void Offers::add(const Request& request, nb::object array, void* address) {
+  offers_.push_back({request, std::move(array), address});
+}
+
+std::optional<Request> Offers::request_of(const void* address) const {
+  const auto found = std::find_if(answers_.rbegin(), answers_.rend(),
+                                  [&](const auto& answer) { return answer.second == address; });
+  return found == answers_.rend() ? std::nullopt : std::optional(found->first);
+}
+
+void* Offers::answer(int gpu, std::size_t bytes, const auto& allocate) {
+  Request request{gpu, bytes};
+  for (const auto& [earlier, address] : answers_) request.turn += earlier == request ? 1 : 0;
+  // Nothing may throw once a block is live.
+  const std::size_t position = answers_.size();
+  answers_.emplace_back(request, nullptr);
+
+  const auto offer = std::ranges::find(offers_, request, &Offer::request);
+  if (offer == offers_.end()) return answers_[position].second = allocate();
+  const std::lock_guard lock(blocks().mutex);
+  auto& block = blocks().live[reinterpret_cast<std::uintptr_t>(offer->address)];
+  block = {bytes, offer->array.release(), nullptr, gpu};
+  return answers_[position].second = offer->address;
+}
+
+namespace {
+
 /// The driver is not linked, but a framework that has a stream has loaded it.
 void synchronize(std::uintptr_t stream) {
   static const auto wait = reinterpret_cast<int (*)(std::uintptr_t)>(
@@ -74,6 +109,21 @@ class FrameworkAllocator final : public GpuAllocator {
   explicit FrameworkAllocator(nb::handle allocate) : allocate_(allocate.inc_ref()) {}
 
   void* allocate(int gpu, std::size_t bytes) override {
+    const auto now = [&] { return allocate_now(gpu, bytes); };
+    return current_offers == nullptr ? now() : current_offers->answer(gpu, bytes, now);
+  }
+
+  void deallocate(int, void* memory, std::size_t bytes) noexcept override {
+    const std::lock_guard lock(blocks().mutex);
+    auto node = blocks().live.extract(reinterpret_cast<std::uintptr_t>(memory));
+    if (node.mapped().allocator != this || bytes > most_spare_bytes / 4) return blocks().free(node.mapped());
+    blocks().spare.push_back(std::move(node));
+    blocks().spare_bytes += bytes;
+    blocks().keep_spares(most_spares);
+  }
+
+ private:
+  void* allocate_now(int gpu, std::size_t bytes) {
     if (void* spare = reuse(gpu, bytes)) return spare;
     std::uintptr_t address = 0;
     std::uintptr_t stream = 0;
@@ -103,16 +153,6 @@ class FrameworkAllocator final : public GpuAllocator {
     return memory;
   }
 
-  void deallocate(int, void* memory, std::size_t bytes) noexcept override {
-    const std::lock_guard lock(blocks().mutex);
-    auto node = blocks().live.extract(reinterpret_cast<std::uintptr_t>(memory));
-    if (node.mapped().allocator != this || bytes > most_spare_bytes / 4) return blocks().free(node.mapped());
-    blocks().spare.push_back(std::move(node));
-    blocks().spare_bytes += bytes;
-    blocks().keep_spares(most_spares);
-  }
-
- private:
   static void* to_pointer(std::uintptr_t address) {
     return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
   }

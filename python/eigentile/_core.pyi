@@ -1,5 +1,6 @@
 # The binding. An operand is a DLPack array or capsule, or a list of them. A result is a GpuArray, a host
-# array from the call's `from_dlpack` or else of NumPy, or a list of them.
+# array from the call's `from_dlpack` or else of NumPy, an array from the `make` that the call was told to
+# expect, or a list of them.
 from collections.abc import Callable
 from typing import Any
 
@@ -16,13 +17,16 @@ class Call:
         deterministic: bool = False,
         from_dlpack: Callable[[Any], Any] | None = None,
     ) -> None: ...
+    def expect(
+        self, part: int, result: GpuArray, make: Callable[[], Any], address_of: Callable[[Any], int], /
+    ) -> None: ...
 
 class Conjugated:
     def __init__(self, array: object, /) -> None: ...
 
 class GpuArray:
     @property
-    def owner(self) -> Block | None: ...
+    def owner(self) -> object: ...
     def __dlpack__(self, **options: object) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
 

@@ -32,10 +32,13 @@ class Allocator(ABC):
     def block_of(self, result: _core.GpuArray, stream: int) -> Block | None:
         """The result's block, if it will not be reused before the work queued on `stream` has ended.
 
-        If not, a call on another thread changed the allocator or the stream, and the result must be copied.
+        If not, the result must be copied: a call on another thread changed the allocator or the stream, or
+        it lies in an array that was made for another result.
         """
         block = result.owner
-        return block if block is not None and block.allocator is self and block.stream == stream else None
+        if isinstance(block, Block) and block.allocator is self and block.stream == stream:
+            return block
+        return None
 
 
 _in_use: Allocator | None = None

@@ -79,6 +79,112 @@ def test_pytorchs_stream_is_followed():
             assert_close(eigentile.torch.eigh(a).eigenvalues.cpu(), VALUES)
 
 
+SOLVERS = {
+    "eigh": lambda a: eigentile.torch.eigh(a),
+    "eigh_ex": lambda a: eigentile.torch.eigh_ex(a, "U"),
+    "eigvalsh": lambda a: [eigentile.torch.eigvalsh(a)],
+    "eig": lambda a: eigentile.torch.eig(a[..., :40, :40]),
+    "svd": lambda a: eigentile.torch.svd(a[..., 1:, :], full_matrices=False),
+    "qr": lambda a: eigentile.torch.qr(a),
+    "lstsq": lambda a: eigentile.torch.lstsq_ex(a[..., 1:], a[..., :1]),
+    "matmul": lambda a: [eigentile.torch.matmul(a, a.mT)],
+}
+
+
+@pytest.fixture
+def late_results(monkeypatch):
+    """The results on the GPU that were not made before their call."""
+    from eigentile.torch import _tensors
+
+    found, receive = [], _tensors._receive
+
+    def spy(result, **where):
+        tensor = receive(result, **where)
+        if isinstance(result, eigentile._core.GpuArray):
+            found.append(tensor.shape)
+        return tensor
+
+    _tensors._call_for.cache_clear()
+    monkeypatch.setattr(_tensors, "_receive", spy)
+    return found
+
+
+@pytest.mark.parametrize("name", SOLVERS)
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.parametrize("shape", [(4, 4), (2, 3, 3), (50, 40, 40), (300, 300)])
+def test_a_repeated_problem_has_its_results_made_before_the_call(name, dtype, shape, late_results):
+    a, other = (from_torch(random(shape, dtype, seed)) for seed in (0, 1))
+    first = SOLVERS[name](a)
+    assert late_results
+    late_results.clear()
+    second, _ = SOLVERS[name](a), SOLVERS[name](other)
+    assert not late_results
+    torch.testing.assert_close(tuple(second), tuple(first), check_stride=True)
+    assert all(x.untyped_storage().resizable() and not x._is_view() for x in second)
+
+
+def test_results_that_land_in_each_others_tensors_are_right():
+    """A lone matrix asks for its vectors first, and a batch for its values. Both take the smallest block."""
+    from eigentile.torch import _tensors
+
+    host = hermitian((2, 3, 3), np.float32)
+    for part in (host, host[0], host, host[0]):
+        w, v = _tensors._run_on_gpu("eigh", [from_torch(part), False, True], 0, False, "one problem")
+        assert_close(((v * w[..., None, :]) @ v.mT).cpu(), part)
+
+
+def test_a_result_waits_for_the_work_on_its_memory():
+    a = from_torch(np.diag(VALUES[:32]).astype(np.float32))
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(10):
+            freed = [torch.empty_like(a) for _ in range(4)]
+            torch.cuda._sleep(10_000_000)
+            torch._foreach_add_(freed, torch.nan)
+            del freed
+            assert_close(eigentile.torch.eigh(a).eigenvectors.cpu(), np.eye(32))
+
+
+def test_a_repeated_result_is_not_reused_before_a_recorded_stream_has_ended():
+    a = from_torch(hermitian((64, 64), np.float32))
+    side = torch.cuda.Stream()
+    eigentile.torch.eigh(a)
+    v = eigentile.torch.eigh(a).eigenvectors
+    address = v.data_ptr()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(200_000_000)
+    v.record_stream(side)
+    del v
+    assert address not in [x.data_ptr() for x in [torch.empty_like(a) for _ in range(100)]]
+    side.synchronize()
+
+
+def test_repeated_calls_hold_no_memory_even_if_they_fail():
+    a = from_torch(hermitian((3, 64, 64), np.float32))
+    bad = a * torch.nan
+    gc.collect()
+    eigentile.release_cached_memory()
+    before = torch.cuda.memory_allocated()
+    for _ in range(3):
+        eigentile.torch.eigh(a)
+        with pytest.raises(torch.linalg.LinAlgError):
+            eigentile.torch.eigh(bad)
+    eigentile.release_cached_memory()
+    assert torch.cuda.memory_allocated() == before
+
+
+def test_a_repeated_problem_that_no_longer_fits_raises_our_error():
+    run_python("""
+        import pytest, torch, eigentile.torch
+        a = torch.ones(8192, 1, device="cuda")
+        eigentile.torch.matmul(a, a.T)
+        torch.cuda.empty_cache()
+        torch.cuda.set_per_process_memory_fraction(2**27 / torch.cuda.mem_get_info()[1])
+        with pytest.raises(eigentile.OutOfMemory):
+            eigentile.torch.matmul(a, a.T)
+    """)
+
+
 def test_cupys_stream_is_followed():
     cupy = pytest.importorskip("cupy")
     diagonal = cupy.asarray(np.diag(VALUES).astype(np.float32))

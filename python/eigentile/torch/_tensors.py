@@ -1,6 +1,7 @@
 """Calls the library on tensors, on PyTorch's current stream and with its allocator. Knows no autograd."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
@@ -83,32 +84,55 @@ def move_into(storage: torch.UntypedStorage, borrowed: Tensor) -> Tensor:
     return borrowed.set_(storage, offset, borrowed.shape, borrowed.stride())
 
 
-def _run_on_gpu(name: str, arguments: Sequence[Any], gpu: int, info: bool) -> tuple[Any, ...]:
-    if torch.cuda.is_current_stream_capturing():
-        raise RuntimeError("eigentile waits for its results, so it cannot be captured in a CUDA graph")
+def _receive(result: Any, gpu: int, stream: int) -> Tensor:
+    if not isinstance(result, _core.GpuArray):
+        return torch.from_numpy(result).cuda(gpu)
+    borrowed = torch._C._from_dlpack(result.__dlpack__())
+    block = _allocator.block_of(result, stream)
+    if block is not None:
+        return move_into(block.memory, borrowed)
+    copy = borrowed.clone()
+    torch.cuda.current_stream(gpu).synchronize()
+    return copy
+
+
+@lru_cache(maxsize=1024)
+def _call_for(info: bool, stream: int, *problem: object) -> _core.Call:
+    """It remembers the results of such a problem, so that the next ones can be made before the call."""
+    return _core.Call(info, stream, True)
+
+
+def _maker_of(like: Tensor) -> Callable[[], Tensor]:
+    """Inductor's `empty_strided`, on the current GPU. It skips the dispatcher, so no mode can change it."""
+    empty = torch._C._dynamo.guards._empty_strided_cuda  # type: ignore[attr-defined]
+    return partial(empty, tuple(like.shape), like.stride(), like.dtype)
+
+
+def _run_on_gpu(name: str, arguments: list[Any], gpu: int, info: bool, problem: object) -> tuple[Any, ...]:
+    if gpu != torch._C._cuda_getDevice():
+        with torch.cuda.device(gpu):
+            return _run_on_gpu(name, arguments, gpu, info, problem)
     stream = torch._C._cuda_getCurrentRawStream(gpu)
-
-    def receive(result: Any) -> Tensor:
-        if not isinstance(result, _core.GpuArray):
-            return torch.from_numpy(result).cuda(gpu)
-        borrowed = torch._C._from_dlpack(result.__dlpack__())
-        block = _allocator.block_of(result, stream)
-        if block is not None:
-            return move_into(block.memory, borrowed)
-        copy = borrowed.clone()
-        torch.cuda.current_stream(gpu).synchronize()
-        return copy
-
+    # CUDA cannot capture the default stream.
+    if stream and torch._C._cuda_isCurrentStreamCapturing():
+        raise RuntimeError("eigentile waits for its results, so it cannot be captured in a CUDA graph")
+    call = _call_for(info, stream, gpu, name, problem)
     _allocator.begin_call(gpu, stream)
-    results = getattr(_core, name)(*arguments, _core.Call(info, stream, True))
-    return tuple([each(receive, result) for result in results])
+    results = getattr(_core, name)(*arguments, call)
+    for part, result in enumerate(results):
+        if type(result) is not Tensor:
+            results[part] = tensor = each(partial(_receive, gpu=gpu, stream=stream), result)
+            if type(result) is _core.GpuArray:
+                call.expect(part, result, _maker_of(tensor), Tensor.data_ptr)
+    return tuple(results)
 
 
-def run(name: str, operands: int, args: Sequence[Any]) -> tuple[Any, ...]:
+def run(name: str, operands: int, args: tuple[Any, ...]) -> tuple[Any, ...]:
     """Calls a solver of `_core` on `operands` plain tensors or lists of them, its options, and `info`."""
     *arguments, info = args
     like = args[0]
-    if type(like) is list:
+    is_list = type(like) is list
+    if is_list:
         like = like[0]
         arguments[:operands] = ([*map(_export, members)] for members in args[:operands])
     else:
@@ -117,7 +141,9 @@ def run(name: str, operands: int, args: Sequence[Any]) -> tuple[Any, ...]:
             arguments[1] = _export(args[1])
     try:
         if like.is_cuda:
-            return _run_on_gpu(name, arguments, like.get_device(), info)
+            # What the results' layouts depend on. No solver of two operands has an option that changes them.
+            problem = is_list or (like.dtype, like.shape, args[1].shape if operands == 2 else args[1:])
+            return _run_on_gpu(name, arguments, like.get_device(), info, problem)
         arguments.append(_HOST_CALLS[_get_deterministic_algorithms()][info])
         return tuple(getattr(_core, name)(*arguments))
     except Error as error:
