@@ -42,13 +42,13 @@ def _beyond_reverse_mode() -> bool:
 _beyond_reverse_mode._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
-def _innermost_vmap() -> int | None:
+def _innermost_vmap(a: Tensor) -> int | None:
     """The level of the innermost transform, if that is a vmap and no compiler has to see it."""
-    if torch.compiler.is_compiling():
-        return None
-    transform = _functorch.peek_interpreter_stack()
-    is_vmap = transform is not None and transform.key() == _functorch.TransformType.Vmap
-    return transform.level() if is_vmap else None
+    level = None if torch.compiler.is_compiling() else _functorch.maybe_current_level()
+    # A mapped operand shows it in a tenth of the time.
+    if level is None or _functorch._unwrap_batched(a, level)[1] is not None:
+        return level
+    return level if _functorch.peek_interpreter_stack().key() == _functorch.TransformType.Vmap else None
 
 
 def may_be_differentiated(a: Tensor) -> bool:
@@ -121,7 +121,7 @@ class Operator(ABC):
             if (a.requires_grad or b.requires_grad) and is_grad_enabled():
                 return self._eager(a, args) if self.operands == 1 else self._eager(a, b, args)
             return self.compute(args)
-        level = _innermost_vmap()
+        level = _innermost_vmap(a)
         if level is not None:
             return self._call_below_vmap(level, args)
         return self._transformable.apply(*args) if _beyond_reverse_mode() else self._dispatch(args)
@@ -179,7 +179,7 @@ class Operator(ABC):
         operands, dims = zip(*unwrapped, strict=True)
         layer = _functorch.pop_dynamic_layer_stack()
         try:
-            if all(dim is None for dim in dims):
+            if dims.count(None) == self.operands:
                 return self(*args)
             outputs = self(*self._as_batch(operands, dims), *args[self.operands :])
         finally:
@@ -188,6 +188,8 @@ class Operator(ABC):
 
     def _as_batch(self, args: Arguments, dims: Sequence[int | None]) -> list[Tensor]:
         """The operands, with the mapped dimension as the first of the batch."""
+        if self.operands == 1 and dims[0] == 0:
+            return [args[0]]
         operands = [
             operand[None] if dim is None else operand.movedim(dim, 0) if dim else operand
             for operand, dim in zip(args[: self.operands], dims, strict=False)
