@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
 """Measures what Python adds to a call, and vmap to a batched one, and prints Markdown tables.
 
-The C++ call's time is taken as that of the bare binding, less the binding's time on an empty batch of
-host data. That is too little if anything, so what Python adds is an upper bound.
+The C++ call is timed in a C++ loop in the same process, with the library's own memory pool. The binding's
+time on its own would be too little: between calls of the library, the caches no longer hold its code.
 """
 
 import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from statistics import median
+from typing import Any
 
 import torch
 from torch.utils.dlpack import to_dlpack
@@ -16,57 +18,70 @@ from torch.utils.dlpack import to_dlpack
 import eigentile.torch
 from eigentile import _core, _gpu_memory
 
+VMAP_SHAPES = {
+    "cpu": [(100, 32, 32), (1000, 8, 8), (1000, 64, 64)],
+    "cuda": [(10_000, 32, 32), (1000, 200, 200), (10_000, 200, 200)],
+}
+IDLE_VMAP = torch.vmap(lambda a: torch.return_types.linalg_eigh((a, a)))  # type: ignore[attr-defined]
 
-def best_times(calls: list[Callable[[], object]], repeats: int, rounds: int) -> list[float]:
-    """Seconds a call. The calls take turns, so that a change in the machine's speed meets them all."""
-    best = [float("inf")] * len(calls)
+Loop = Callable[[int], None]
+
+
+def take_turns(loops: list[Loop], repeats: int, rounds: int) -> list[list[float]]:
+    """Seconds a call, for each loop and round. A change in the machine's speed meets them all."""
+    times: list[list[float]] = [[] for _ in loops]
     for _ in range(rounds):
-        for i, call in enumerate(calls):
+        for loop, own in zip(loops, times, strict=True):
+            loop(1)  # or it would pay for the change of allocator
             start = time.perf_counter()
-            for _ in range(repeats):
-                call()
-            best[i] = min(best[i], (time.perf_counter() - start) / repeats)
-    return best
+            loop(repeats)
+            own.append((time.perf_counter() - start) / repeats)
+    return times
 
 
-def bare(a: torch.Tensor) -> Callable[[], object]:
-    """With the library's own memory pool, as in C++."""
-    call = _core.Call(False, stay_on_host=True)
+def in_python(function: Callable[[Any], object], a: object, repeats: int) -> None:
+    for _ in range(repeats):
+        function(a)
 
-    def run() -> object:
-        _gpu_memory.use_allocator(None)
-        return _core.eigh(to_dlpack(a), False, True, call)
 
-    return run
+def in_cpp(a: torch.Tensor, repeats: int) -> None:
+    _gpu_memory.use_allocator(None)
+    _core.repeat_eigh(to_dlpack(a), repeats)
 
 
 def print_overheads(device: str, rounds: int) -> None:
     a = torch.randn(4, 4, device=device)
-    calls: dict[str, Callable[[], object]] = {
-        "`eigentile.torch.eigh`": partial(eigentile.torch.eigh, a),
-        "`eigentile.torch.eigh`, with autograd": partial(eigentile.torch.eigh, a.clone().requires_grad_()),
-        "`eigentile.eigh` of a tensor": partial(eigentile.eigh, a),
+    calls: dict[str, tuple[Callable[[Any], object], object]] = {
+        "`eigentile.torch.eigh`": (eigentile.torch.eigh, a),
+        "`eigentile.torch.eigh`, with autograd": (eigentile.torch.eigh, a.clone().requires_grad_()),
+        "`eigentile.eigh` of a tensor": (eigentile.eigh, a),
     }
     if device == "cpu":
-        calls["`eigentile.eigh` of a NumPy array"] = partial(eigentile.eigh, a.numpy())
-    binding, empty, *times = best_times(
-        [bare(a), bare(torch.empty(0, 4, 4)), *calls.values()], 20, 10 * rounds
-    )
-    print(f"| Order 4 on {device} | µs | added to C++, at most |\n|---|--:|--:|")
-    for name, seconds in zip(calls, times, strict=True):
-        print(f"| {name} | {1e6 * seconds:.1f} | {1e6 * (seconds - binding + empty):.1f} |")
+        calls["`eigentile.eigh` of a NumPy array"] = (eigentile.eigh, a.numpy())
+    loops: list[Loop] = [partial(in_cpp, a), *(partial(in_python, *call) for call in calls.values())]
+    cpp, *times = take_turns(loops, 40, 10 * rounds)
+    print(f"| Order 4 on {device} | best, µs | added to C++, best | median |\n|---|--:|--:|--:|")
+    print(f"| C++ | {1e6 * min(cpp):.1f} | | |")
+    for name, own in zip(calls, times, strict=True):
+        usual = median(ours - theirs for ours, theirs in zip(own, cpp, strict=True))
+        print(f"| {name} | {1e6 * min(own):.1f} | {1e6 * (min(own) - min(cpp)):.1f} | {1e6 * usual:.1f} |")
+
+
+def beside_an_idle_vmap(a: torch.Tensor) -> object:
+    """The batched call, and PyTorch's wrapper around a function that does nothing: no rule can cost less."""
+    return eigentile.torch.eigh(a), IDLE_VMAP(a)
 
 
 def print_vmap(device: str, rounds: int) -> None:
-    print(f"| eigh on {device} | batched, ms | vmap, ms | ratio |\n|---|--:|--:|--:|")
-    for shape in (
-        [(1000, 8, 8), (1000, 64, 64)] if device == "cpu" else [(10_000, 32, 32), (10_000, 200, 200)]
-    ):
+    print(f"| eigh on {device} | batched, ms | vmap, ms | ratio | least possible |\n|---|--:|--:|--:|--:|")
+    for shape in VMAP_SHAPES[device]:
         a = torch.randn(shape, device=device)
-        functions = (eigentile.torch.eigh, torch.vmap(eigentile.torch.eigh))
-        batched, mapped = best_times([partial(function, a) for function in functions], 1, rounds)
+        functions = (eigentile.torch.eigh, torch.vmap(eigentile.torch.eigh), beside_an_idle_vmap)
+        times = take_turns([partial(in_python, function, a) for function in functions], 1, rounds)
+        batched, mapped, least = map(min, times)
         sizes = "×".join(map(str, shape))
-        print(f"| {sizes} | {1e3 * batched:.2f} | {1e3 * mapped:.2f} | {mapped / batched:.2f} |")
+        both = f"{1e3 * batched:.2f} | {1e3 * mapped:.2f}"
+        print(f"| {sizes} | {both} | {mapped / batched:.2f} | {least / batched:.2f} |")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "call.hpp"
+#include "gil.hpp"
 
 namespace eigentile::python {
 namespace {
@@ -143,6 +144,14 @@ nb::list multiply(nb::handle left, nb::handle right, const Call& call) {
 
 #undef PART
 
+/// The C++ call with no Python between its repeats, which bench/overhead.py measures against.
+void repeat_eigh(nb::handle matrices, int repeats) {
+  const Argument a(matrices);
+  const BatchView<const float> batch = a.batch<float>();
+  const WithoutGil released;
+  for (int i = 0; i < repeats; ++i) eigh(batch, {}, {.stay_on_host = true});
+}
+
 }  // namespace
 
 void bind_solvers(nb::module_& module) {
@@ -153,6 +162,7 @@ void bind_solvers(nb::module_& module) {
   module.def("qr_raw", solve_qr_raw);
   module.def("lstsq", solve_lstsq, nb::arg("a"), nb::arg("b"), nb::arg("rcond").none(), nb::arg("call"));
   module.def("matmul", multiply);
+  module.def("repeat_eigh", repeat_eigh);
 }
 
 }  // namespace eigentile::python
