@@ -11,6 +11,8 @@ namespace eigentile::kernels::batch {
 
 /// On a GPU, eigh uses implicit QR up to this order, and divide and conquer or bisection above it.
 inline constexpr Index largest_iterated_order = 96;
+/// On a GPU, qr works in panels if both sides are longer than this.
+inline constexpr Index largest_unblocked_order = 96;
 
 /// Reads the lower triangle, and gives the eigenpairs from position `first` on.
 template <class T>

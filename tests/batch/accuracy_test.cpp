@@ -118,6 +118,34 @@ TEST_P(BatchAccuracy, Qr) {
              });
 }
 
+/// On a GPU these go panel by panel, and the last panel is ragged.
+TEST_P(BatchAccuracy, QrInPanels) {
+  constexpr Index k = kernels::batch::largest_unblocked_order + 1;
+  for_shapes({{k, k}}, []<class T>(Index, Index) {
+    const Batch<T> a = mixture<T>(k, k, false);
+    EXPECT_TRUE(valid(unstack(a), qr(a, QrMode::reduced, chunks)));
+  });
+  for_shapes({{k + 40, k + 5}, {k + 31, k + 50}}, []<class T>(Index m, Index n) {
+    const Members members = random_members<T>(6, m, n);
+    const Batch<T> a = stack<T>(members, device());
+    const Execution pairs = in_chunks_of(2);
+    const auto result = qr(a, QrMode::reduced, pairs);
+    EXPECT_TRUE(valid(members, result));
+    EXPECT_TRUE(valid(members, qr(a, QrMode::complete, pairs)));
+    EXPECT_TRUE(close(unstack(qr(a, QrMode::r, pairs).r), unstack(result.r), 1e3 * epsilon<T>));
+  });
+}
+
+/// No GPU's shared memory holds these panels.
+TEST_P(BatchAccuracy, QrInTallPanelsBesideABadMember) {
+  Members members = random_members<double>(3, 1000, kernels::batch::largest_unblocked_order + 3);
+  members[1](999, 7) = std::nan("");
+  Statuses statuses;
+  const auto [q, r] = qr(stack<double>(members, device()), QrMode::reduced, chunks, &statuses);
+  EXPECT_EQ(statuses, (Statuses{Status::ok, Status::non_finite, Status::ok}));
+  for (const int k : {0, 2}) EXPECT_TRUE(valid_qr(members[k], unstack(q)[k], unstack(r)[k], epsilon<double>));
+}
+
 TEST_P(BatchAccuracy, Lstsq) {
   for_shapes({{1, 1}, {12, 12}, {40, 17}, {9, 30}}, []<class T>(Index m, Index n) {
     const Batch<T> a = mixture<T>(m, n, false);

@@ -45,7 +45,7 @@ TEST_P(SmallGpuAccuracy, Batch) {
   EXPECT_TRUE(valid(members, eig(a)));
 }
 
-/// The last columns are factored in shared memory, and the first are not.
+/// Where no panels are used, the last columns are factored in shared memory, and the first are not.
 TEST_P(SmallGpuAccuracy, BatchJustBeyondSharedMemory) {
   for (const auto& [rows, cols] : {std::pair(120, 120), {150, 101}, {90, 140}}) {
     const Members members = random_members<double>(2, rows, cols, false);

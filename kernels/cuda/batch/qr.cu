@@ -1,4 +1,5 @@
 // A block factors each member and forms its Q, in one kernel. householder.cuh says what bounds it.
+#include "kernels/cuda/batch/blocked_qr.cuh"
 #include "kernels/cuda/batch/householder.cuh"
 #include "kernels/cuda/batch/tiny_qr.cuh"
 
@@ -61,6 +62,7 @@ __global__ void __launch_bounds__(largest_team)
 template <class T>
 void qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses) {
   if (std::max(a.rows(), a.cols()) <= largest_tiny_side<T>) return tiny_qr(context, a, q, r, statuses);
+  if (std::min(a.rows(), a.cols()) > largest_unblocked_order) return blocked_qr(context, a, q, r, statuses);
   const int threads = team_size(a.rows(), std::max(a.cols(), q.cols));
   const Room room = reserve_room<Arrays<Native<T>>>(context, a.count(), threads, static_cast<int>(a.rows()),
                                                     static_cast<int>(a.cols()), static_cast<int>(q.cols));
