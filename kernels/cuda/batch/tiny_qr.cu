@@ -7,6 +7,8 @@
 namespace eigentile::kernels::batch {
 namespace {
 
+constexpr int block_threads = 128;
+
 template <int size>
 constexpr int lanes_for = std::bit_ceil(unsigned{size});
 
@@ -39,14 +41,30 @@ struct Column {
     for (int i = j + 1; i < size; ++i) at[i] -= v.at[i] * product;
   }
 
+  /// For a whole warp. The lanes turn into rows on the way, since scattered stores are slow.
   template <class Entry>
-  __device__ __forceinline__ static void store(Tile<T> target, Entry entry) {
+  __device__ __forceinline__ static void store(Tile<T> target, bool exists, Entry entry) {
+    auto& columns = shared_instance<T[block_threads][size + 1]>();
+    __syncwarp();
 #pragma unroll
-    for (int i = 0; i < size; ++i) {
-      if (i < target.rows && number() < target.cols) target(i, number()) = entry(i);
+    for (int i = 0; i < size; ++i) columns[threadIdx.x][i] = entry(i);
+    __syncwarp();
+    const int row = number();
+    if (!exists || row >= target.rows) return;
+#pragma unroll
+    for (int j = 0; j < size; ++j) {
+      if (j < target.cols) target(row, j) = columns[threadIdx.x - row + j][row];
     }
   }
 };
+
+/// `times_power_of_two` for many entries, as two factors of which neither overflows.
+template <class T>
+__device__ auto scaling_by(int exponent) {
+  const Real<T> first = std::ldexp(Real<T>{1}, exponent / 2);
+  const Real<T> second = std::ldexp(Real<T>{1}, exponent - exponent / 2);
+  return [=](T x) { return x * first * second; };
+}
 
 template <class T, int size>
 __device__ __forceinline__ Loaded load_column(const View<const T>& member, Column<T, size>& a) {
@@ -61,8 +79,9 @@ __device__ __forceinline__ Loaded load_column(const View<const T>& member, Colum
   for (int mask = lanes_for<size> / 2; mask > 0; mask /= 2)
     largest = std::fmax(largest, from_partner(largest, mask));
   const Loaded loaded = Loaded::with_largest(largest);
+  const auto scaled = scaling_by<T>(-loaded.exponent);
 #pragma unroll
-  for (T& x : a.at) x = times_power_of_two(x, -loaded.exponent);
+  for (T& x : a.at) x = scaled(x);
   return loaded;
 }
 
@@ -94,10 +113,9 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
 #pragma unroll
     for (int i = j; i < size; ++i) a.at[i] = i == j ? T(h.beta) : v.at[i];
   }
-  if (exists) {
-    if (column == 0) statuses[k] = loaded.finite ? Status::ok : Status::non_finite;
-    Own::store(rs[k], [&](int i) { return i > column ? T{} : times_power_of_two(a.at[i], loaded.exponent); });
-  }
+  if (exists && column == 0) statuses[k] = loaded.finite ? Status::ok : Status::non_finite;
+  const auto restored = scaling_by<T>(loaded.exponent);
+  Own::store(rs[k], exists, [&](int i) { return i > column ? T{} : restored(a.at[i]); });
   if (qs.empty()) return;
 
   Own q;
@@ -107,7 +125,7 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
   for (int j = size - 1; j >= 0; --j) {
     if (j < reflectors) q.reflect(j, a.tail_of(j), Own::from_column(own_tau, j));
   }
-  if (exists) Own::store(qs[k], [&](int i) { return q.at[i]; });
+  Own::store(qs[k], exists, [&](int i) { return q.at[i]; });
 }
 
 template <int size, class T>
@@ -117,8 +135,9 @@ void launch_smallest(const CudaContext& context, const Members<T>& a, Packed<T> 
     if (std::max(a.rows(), a.cols()) > size)
       return launch_smallest<std::min(2 * size, size + 8)>(context, a, q, r, statuses);
   }
-  launch(context, tiny_qr_kernel<Native<T>, size>, one_per_item(a.count(), lanes_for<size>), as_native(a),
-         as_native(q), as_native(r), statuses);
+  launch(context, tiny_qr_kernel<Native<T>, size>,
+         {ceil_div(a.count() * lanes_for<size>, block_threads), block_threads}, as_native(a), as_native(q),
+         as_native(r), statuses);
 }
 
 }  // namespace
