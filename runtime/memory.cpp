@@ -40,9 +40,11 @@ void for_each_pool(void (*action)(runtime::MemoryPool&)) {
 }  // namespace
 
 runtime::Buffer runtime::allocate_on(Gpu& gpu, std::size_t bytes, std::size_t limit) {
+  // Windows come in many sizes, and CUDA stops the whole GPU to free one.
+  const std::size_t slack = limit == MemoryPool::unlimited ? 0 : std::min(15 * bytes, limit / 32);
   limit = std::min(limit, current_settings().gpu_memory.value_or(MemoryPool::unlimited));
   const auto allocator = current_allocator();
-  if (!allocator) return gpu.pool().allocate(bytes, limit);
+  if (!allocator) return gpu.pool().allocate(bytes, limit, slack);
   const auto allocate = [&](std::size_t size) {
     void* memory = nullptr;
     gpu.while_current([&] { memory = allocator->allocate(gpu.ordinal(), size); });

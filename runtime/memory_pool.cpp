@@ -42,12 +42,17 @@ std::size_t MemoryPool::size_class(std::size_t bytes) {
   return (std::max(bytes, alignment) + step - 1) / step * step;
 }
 
-Buffer MemoryPool::allocate(std::size_t bytes, std::size_t limit) {
+Buffer MemoryPool::allocate(std::size_t bytes, std::size_t limit, std::size_t slack) {
   bytes = size_class(bytes);
-  if (limit != unlimited) shrink_cache(limit - std::min(limit, in_use()));
-  void* memory = take_cached(bytes);
-  if (memory == nullptr) memory = take_new(source_, bytes, limit);
-  return {memory, [this, bytes](void* freed) { give_back({freed, bytes}); }};
+  bool is_full = false;
+  if (limit != unlimited) {
+    shrink_cache(limit - std::min(limit, in_use()));
+    const MemoryUsage held = usage();
+    is_full = held.in_use + held.cached + bytes > limit;
+  }
+  CachedBlock block = take_cached(bytes, is_full ? bytes + slack : bytes);
+  if (block.memory == nullptr) block = {take_new(source_, bytes, limit), bytes};
+  return {block.memory, [this, block](void*) { give_back(block); }};
 }
 
 Buffer MemoryPool::allocate_from(MemorySource source, std::size_t bytes, std::size_t limit) {
@@ -59,16 +64,21 @@ Buffer MemoryPool::allocate_from(MemorySource source, std::size_t bytes, std::si
           }};
 }
 
-void* MemoryPool::take_cached(std::size_t bytes) {
+MemoryPool::CachedBlock MemoryPool::take_cached(std::size_t least, std::size_t most) {
   const std::lock_guard lock(mutex_);
-  const auto block = std::ranges::find(cache_.rbegin(), cache_.rend(), bytes, &CachedBlock::bytes);
-  if (block == cache_.rend()) return nullptr;
-  void* memory = block->memory;
-  cache_.erase(std::next(block).base());
-  cached_ -= bytes;
-  in_use_ += bytes;
+  auto best = cache_.rend();
+  for (auto each = cache_.rbegin(); each != cache_.rend() && least <= most; ++each) {
+    if (each->bytes < least || each->bytes > most) continue;
+    best = each;
+    most = each->bytes - 1;
+  }
+  if (best == cache_.rend()) return {};
+  const CachedBlock block = *best;
+  cache_.erase(std::next(best).base());
+  cached_ -= block.bytes;
+  in_use_ += block.bytes;
   peak_ = std::max(peak_, in_use_.load());
-  return memory;
+  return block;
 }
 
 void* MemoryPool::take_new(const MemorySource& source, std::size_t bytes, std::size_t limit) {

@@ -35,8 +35,9 @@ class MemoryPool {
   /// wasted.
   static std::size_t size_class(std::size_t bytes);
 
-  /// Throws OutOfMemory if the source has none, or the pool would hold more than `limit`.
-  Buffer allocate(std::size_t bytes, std::size_t limit = unlimited);
+  /// Throws OutOfMemory if the source has none, or the pool would hold more than `limit`. Rather than free
+  /// its cache to stay within that, it hands out a block that is up to `slack` too large.
+  Buffer allocate(std::size_t bytes, std::size_t limit = unlimited, std::size_t slack = 0);
   /// From a source that does its own caching. It is counted all the same.
   Buffer allocate_from(MemorySource source, std::size_t bytes, std::size_t limit);
 
@@ -53,7 +54,8 @@ class MemoryPool {
     std::size_t bytes;
   };
 
-  void* take_cached(std::size_t bytes);
+  /// The smallest in that range, or a null one.
+  CachedBlock take_cached(std::size_t least, std::size_t most);
   void* take_new(const MemorySource& source, std::size_t bytes, std::size_t limit);
   void give_back(CachedBlock block);
   /// Needs the mutex.

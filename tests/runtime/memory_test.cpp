@@ -51,6 +51,18 @@ TEST_F(Pool, GivesUpItsCacheBeforeItFails) {
   EXPECT_EQ(pool.usage().in_use, 16 * kib);
 }
 
+TEST_F(Pool, AtItsLimitHandsOutTheSmallestBlockWithinTheSlack) {
+  {
+    const std::array<Buffer, 2> held{pool.allocate(3 * kib), pool.allocate(4 * kib)};
+  }
+  const Buffer reused = pool.allocate(2 * kib, 8 * kib, 2 * kib);
+  EXPECT_EQ(allocations, 2);
+  EXPECT_EQ(pool.usage().in_use, 3 * kib);
+  const Buffer fresh = pool.allocate(2 * kib, 8 * kib, kib);
+  EXPECT_EQ(allocations, 3);
+  EXPECT_EQ(taken, 5 * kib);
+}
+
 TEST_F(Pool, CountsItsCacheAgainstALimit) {
   pool.allocate(4 * kib);
   const Buffer held = pool.allocate(6 * kib, 8 * kib);
