@@ -17,7 +17,8 @@ target_link_options(eigentile_runtime INTERFACE "LINKER:--wrap=getenv,--wrap=hwl
 
 if(eigentile_built_with_cuda)
   target_sources(eigentile_runtime PRIVATE cuda/copies.cpp cuda/cuda_gpu.cpp cuda/devices.cpp cuda/driver.cpp
-                 cuda/hardware.cpp cuda/lane.cpp cuda/nvtx.cpp cuda/pci_address.cpp)
+                 cuda/hardware.cpp cuda/lane.cpp cuda/nvtx.cpp cuda/pci_address.cpp cuda/queueing.cpp
+                 cuda/watching.cpp)
   target_link_libraries(eigentile_runtime PRIVATE eigentile_cuda_libraries)
 else()
   target_sources(eigentile_runtime PRIVATE no_cuda.cpp)
