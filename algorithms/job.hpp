@@ -31,8 +31,11 @@ void deal(const detail::Block& matrix, const runtime::Homes& homes);
 
 /// Memory is reserved here, as the graph is submitted, unless the GPUs hold windows. It goes back when its
 /// last task has ended.
-class Job : public Operation {
+class Job : private Operation {
  public:
+  using Operation::stage;
+  using Operation::wait;
+
   Job(const char* name, Device data, const Shape& shape, const Execution& execution);
   /// For an algorithm that plans for itself, from `placement()`. Its `plan()` never cuts a matrix.
   Job(const char* name, Device data, const runtime::Workload& workload, const Execution& execution);

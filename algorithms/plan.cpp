@@ -171,15 +171,17 @@ runtime::Workload workload_of(const Shape& shape) {
   const auto order = static_cast<double>(std::min(shape.rows, shape.cols));
   const double entries = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
   const auto vector_entries = static_cast<double>(shape.vector_entries);
-  // Flops per entry and unit of order, weighted by how far below GEMM's rate they run; dependent GPU steps
-  // per unit of order; and per entry of a square, its scalar work, its workspace and the panels that every
-  // GPU reads.
   struct Factors {
-    double reduction, vectors, scalar_work, steps, workspace, shared;
+    /// Flops per entry and unit of order, weighted by how far below GEMM's rate they run.
+    double reduction, vectors;
+    /// Dependent GPU steps per unit of order.
+    double steps;
+    /// Per entry of a square. What is shared is the panels, which every GPU reads.
+    double scalar_work, workspace, shared;
   };
-  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 300, 0.45, 1, 0.5}
-                          : shape.solver == Solver::eigh ? Factors{2.5, 5, 2200, 0.8, 4, 4.5}
-                                                         : Factors{4, 5, 3200, 2.8, 8, 6};
+  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 300, 1, 0.5}
+                          : shape.solver == Solver::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
+                                                         : Factors{4, 5, 2.8, 3200, 8, 6};
   const double flops =
       (factors.reduction * entries + factors.vectors * vector_entries) * order * (shape.complex ? 4 : 1);
   // Short loops, secular equations and iterations for the values, which weigh most in small problems.

@@ -249,7 +249,7 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   if (placement.gpu_only) distribute_or_refuse(placement, workload, settings);
   if (placement.verdict.cause == Cause::finish_time) weigh_gpu(placement, workload, settings);
   const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
-  const bool only_launches = workload.few_gpu_tasks && placement.caller_polls() && !execution.tiling;
+  const bool only_launches = workload.few_gpu_tasks && placement.stays_on_one_gpu() && !execution.tiling;
   placement.run_inline |= (seconds < inline_seconds || only_launches) && !workload.input_pending();
   prepare(placement);
   return placement;

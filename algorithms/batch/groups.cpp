@@ -18,7 +18,8 @@ Chunked solve_in_chunks(const BatchSolver& solver, std::span<const Group> groups
                         const Execution& execution) {
   const runtime::Workload workload = workload_of(groups, solver.double_precision);
   Job job(solver.name, groups[0].operands[0].device, workload, execution);
-  const auto failure_flag = job.placement().caller_polls() ? job.placement().gpu->make_fault_word() : nullptr;
+  const auto failure_flag =
+      job.placement().stays_on_one_gpu() ? job.placement().gpu->make_fault_word() : nullptr;
   Feeder feeder(job, solver, failure_flag);
   std::vector<bool> solved;
   for (const Group& group : groups) {

@@ -142,8 +142,7 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   if (!gpu_takes_chunks) return chunking;
 
   const Index multiprocessors = placement.gpu->limits().multiprocessors;
-  if (placement.data.is_gpu() && placement.peers.empty())
-    return {.for_gpu = gpu_chunk(group, whole, placement)};
+  if (placement.stays_on_one_gpu()) return {.for_gpu = gpu_chunk(group, whole, placement)};
   // Data that travels goes in several chunks, so that copies overlap and every worker can take its part.
   const auto count = static_cast<double>(group.count);
   const auto gpus = static_cast<double>(placement.gpu_count());
