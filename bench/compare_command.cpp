@@ -26,7 +26,7 @@ Platforms:
   cpu   host data and no GPU, against OpenBLAS's syevd, geqrf, orgqr and gesdd on as many threads
   gpu   data on GPU 0 and a CPU budget of 0, against cuSOLVER's syevd, geqrf, orgqr and gesvdp
   both  host data with CPUs and GPU 0 allowed, against our own faster run on either alone. The three take
-        turns, and each turn's first call meets memory pools that have not seen its size.
+        turns in every order, and each turn's first call meets memory pools that have not seen its size.
 
 A batch's rival is named in its row. On the GPU it is the fastest of cuSOLVER's routes; a loop over the members
 is timed on the first few, and scaled. On the CPU it is a loop of single-threaded LAPACK on each thread. Our

@@ -1,6 +1,7 @@
 #include "contest_parts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <eigentile/eigh.hpp>
 #include <map>
 #include <sstream>
@@ -10,7 +11,7 @@
 namespace eigentile::bench {
 namespace {
 
-constexpr int turns = 7;
+constexpr int turns = 18;
 
 /// Leaves the memory pools as a program finds them that has used the GPU, but not on this size.
 void forget_sizes(const Platform& platform) {
@@ -20,17 +21,26 @@ void forget_sizes(const Platform& platform) {
   eigh(make_matrix<double>(other_order, other_order, {}, Gaussian{true}));
 }
 
-/// A machine's speed drifts by more than the sides differ, unless they take short turns. A side that is too
-/// slow for that has one.
+/// A machine's speed drifts by more than the sides differ, unless they take short turns. They go in every
+/// order, as each leaves the caches to the next. A slow side has fewer turns, and a hopeless one a single
+/// call.
 std::map<Target, Timing> time_in_turns(const TimedCall& call, const Platform& platform,
                                        const Repeats& repeats) {
+  constexpr double hopeless_ratio = 5;
   std::map<Target, std::vector<Timing>> samples;
-  for (int turn = 0; turn < turns; ++turn) {
-    for (const Target target : {Target::both, Target::gpu, Target::cpu}) {
-      if (turn > 0 && samples[target][0].median_seconds > repeats.seconds / 2) continue;
+  std::map<Target, double> spent;
+  double best = std::numeric_limits<double>::infinity();
+  std::array order{Target::both, Target::gpu, Target::cpu};
+  for (int turn = 0; turn < turns; ++turn, std::ranges::next_permutation(order)) {
+    for (const Target target : order) {
+      if (spent[target] > repeats.seconds) continue;
       forget_sizes(platform);
       allow_only(target, platform.threads);
-      samples[target].push_back(time_at_once(call, {repeats.seconds / turns, repeats.at_least}));
+      const Timing timing = time_at_once(call, {repeats.seconds / turns, repeats.at_least},
+                                         std::max(repeats.seconds, hopeless_ratio * best));
+      samples[target].push_back(timing);
+      spent[target] += timing.median_seconds;
+      best = std::min(best, timing.first_seconds);
     }
   }
   std::map<Target, Timing> timings;
@@ -50,6 +60,13 @@ double bytes_held(const Platform& platform, std::size_t MemoryUsage::* figure) {
   const std::size_t on_host = platform.target == Target::gpu ? 0 : memory_usage(Device::host()).*figure;
   const std::size_t on_gpu = platform.uses_gpu() ? memory_usage(Device::gpu()).*figure : 0;
   return static_cast<double>(on_host + on_gpu);
+}
+
+Timing time_ours(const TimedCall& ours, const Platform& platform, const Repeats& repeats) {
+  if (platform.target != Target::both) return time_repeatedly(ours, repeats);
+  Stopwatch ignored;
+  ours(ignored);
+  return {};
 }
 
 void time_each_alone(const TimedCall& ours, const Platform& platform, const Repeats& repeats,

@@ -63,7 +63,7 @@ bool measure(Work work, const std::vector<Setup>& setups, const Options& options
     // The checker's own copy of the input lies on GPU 0, and is not the solver's.
     const std::size_t checkers = options.host_data ? memory_usage(Device::gpu()).in_use : 0;
     set_gpu_memory_limit(setup.memory == no_cap ? no_cap : setup.memory + checkers);
-    OurSolver<double> solver(work, input);
+    OurSolver<double> solver(work, input, a.device());
     const Timing timing =
         time_repeatedly([&](Stopwatch& watch) { solver.solve(watch); }, {0, options.repeats});
     const std::string reason = last_report().reason;

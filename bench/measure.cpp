@@ -42,16 +42,12 @@ class Contest {
   }
 
  private:
-  Timing time(Solver<T>& solver) const {
-    return time_repeatedly([&](Stopwatch& watch) { solver.solve(watch); }, repeats_);
-  }
-
   /// Returns the values, which only the rival's can check if there are no vectors.
   Matrix<Real<T>> run_ours() {
-    OurSolver<T> solver(work_, input_);
+    OurSolver<T> solver(work_, input_, original_.device());
     const double bytes_before = bytes_held(platform_, &MemoryUsage::in_use);
     reset_peak_memory();
-    result_.ours.timing = time(solver);
+    result_.ours.timing = time_ours([&](Stopwatch& watch) { solver.solve(watch); }, platform_, repeats_);
     result_.report = last_report();
     const double peak_bytes = bytes_held(platform_, &MemoryUsage::peak);
 
@@ -80,12 +76,12 @@ class Contest {
   template <template <class> class Vendor>
   Factors<T> run_vendor() {
     RivalSolver<Vendor, T> solver(work_, input_);
-    result_.rival.timing = time(solver);
+    result_.rival.timing = time_repeatedly([&](Stopwatch& watch) { solver.solve(watch); }, repeats_);
     return solver.finish();
   }
 
   Factors<T> run_each_alone() {
-    OurSolver<T> solver(work_, input_);
+    OurSolver<T> solver(work_, input_, original_.device());
     time_each_alone([&](Stopwatch& watch) { solver.solve(watch); }, platform_, repeats_, result_);
     return solver.finish();
   }

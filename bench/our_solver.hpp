@@ -14,7 +14,7 @@ namespace eigentile::bench {
 template <Scalar T>
 class OurSolver final : public Solver<T> {
  public:
-  OurSolver(Work work, Matrix<T> a) : work_(work), a_(std::move(a)) {}
+  OurSolver(Work work, Matrix<T> a, Device checker) : work_(work), a_(std::move(a)), checker_(checker) {}
 
   void solve(Stopwatch& watch) override {
     // The previous result must not count towards this call's peak memory.
@@ -25,7 +25,7 @@ class OurSolver final : public Solver<T> {
 
   Factors<T> finish() override {
     if (work_ == Work::qr) {
-      const auto identity = make_matrix<T>(a_.rows(), factors_.right.rows(), a_.device(), Identity{});
+      const auto identity = make_matrix<T>(a_.rows(), factors_.right.rows(), checker_, Identity{});
       factors_.left = apply_q(implicit_qr_, Side::left, Op::none, identity);
     }
     return factors_;
@@ -56,6 +56,8 @@ class OurSolver final : public Solver<T> {
 
   Work work_;
   Matrix<T> a_;
+  /// Where a Q that only the check needs is formed.
+  Device checker_;
   Factors<T> factors_;
   QrFactors<T> implicit_qr_;
 };

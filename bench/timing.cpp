@@ -46,9 +46,10 @@ Timing time_repeatedly(const TimedCall& call, const Repeats& repeats) {
   return time_at_once(call, repeats);
 }
 
-Timing time_at_once(const TimedCall& call, const Repeats& repeats) {
+Timing time_at_once(const TimedCall& call, const Repeats& repeats, double too_slow) {
   Stopwatch first;
   call(first);
+  if (first.wall_seconds() > too_slow) return {first.wall_seconds(), first.wall_seconds(), first.cores()};
 
   Stopwatch total;
   std::vector<double> times;

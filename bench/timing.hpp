@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <vector>
 
 namespace eigentile::bench {
@@ -60,8 +61,9 @@ struct Timing {
 
 double median(std::vector<double> values);
 
-/// Makes one warm-up call, and then repeats it.
-Timing time_at_once(const TimedCall& call, const Repeats& repeats);
+/// Makes one warm-up call, and then repeats it, unless that has taken over `too_slow` seconds.
+Timing time_at_once(const TimedCall& call, const Repeats& repeats,
+                    double too_slow = std::numeric_limits<double>::infinity());
 /// The same once the process is idle.
 Timing time_repeatedly(const TimedCall& call, const Repeats& repeats);
 

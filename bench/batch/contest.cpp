@@ -159,7 +159,7 @@ void measure(const Platform& platform, const Repeats& all_repeats, Result& resul
   Ours<T> ours(input);
   const TimedCall solve = [&](Stopwatch& watch) { ours.solve(watch); };
   reset_peak_memory();
-  result.ours.timing = time_repeatedly(solve, repeats);
+  result.ours.timing = time_ours(solve, platform, repeats);
   result.report = last_report();
   result.extra_bytes = bytes_held(platform, &MemoryUsage::peak) - bytes_held(platform, &MemoryUsage::in_use);
   result.ours.accuracy = ours.check(static_cast<int>(system_info().cpus.size()));

@@ -78,8 +78,8 @@ void time_tasks(const Options& options) {
   if (options.append) log.times = TaskTimes::load(options.file);
   log.times.model = {gpu.info().name, gpu.info().memory, gpu.limits(), gpu.speed()};
   // Loads the kernels.
-  for (const std::string& work : options.works)
-    call(work, 2, make_input(std::min<Index>(options.order, 3000)));
+  const Matrix<double> small = make_input(std::min<Index>(options.order, 3000));
+  for (const std::string& work : options.works) call(work, 2, small);
 
   const Matrix<double> a = make_input(options.order);
   log.is_open = true;
