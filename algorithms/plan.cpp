@@ -91,6 +91,13 @@ bool fits_one_task(const Shape& shape, Index cores) {
          runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 30e-3 : 2.5e-3);
 }
 
+/// Up to this size, the tiled algorithms' launches take longer than one warp does for the whole.
+bool fits_one_warp(const Shape& shape) {
+  constexpr Index longest_side = 16;
+  return shape.rows > 0 && shape.cols > 0 && std::max(shape.rows, shape.cols) <= longest_side &&
+         shape.vector_entries <= 2 * longest_side * longest_side;
+}
+
 bool is_dealt_by_rows(const Shape& shape, Index gpus) { return shape.rows >= 4 * gpus * shape.cols; }
 
 /// Each GPU gets several slabs, so that their shares stay even as the matrix shrinks. A GPU that streams
@@ -214,7 +221,8 @@ Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::opt
     plan.one_stage_order =
         std::min(plan.one_stage_order, shape.largest_order_on_chip(placement.gpu->limits()));
   }
-  plan.one_task = placement.gpu == nullptr && !tiling && fits_one_task(shape, placement.cores);
+  if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
+  if (placement.gpu_only) plan.one_task = !tiling && !placement.in_windows() && fits_one_warp(shape);
   if (placement.in_windows()) cut_for_windows(plan, shape, placement);
   if (tiling) plan = plan_for_tiling(*tiling, plan);
   if (placement.gpu_first && !placement.in_windows() && plan.slab == whole) plan.fused_seconds = 1.5e-3;
