@@ -52,17 +52,22 @@ Buffer MemoryPool::allocate(std::size_t bytes, std::size_t limit, std::size_t sl
   }
   CachedBlock block = take_cached(bytes, is_full ? bytes + slack : bytes);
   if (block.memory == nullptr) block = {take_new(source_, bytes, limit), bytes};
-  return {block.memory, [this, block](void*) { give_back(block); }};
+  return {block.memory, Loan{this, block.bytes}};
 }
 
 Buffer MemoryPool::allocate_from(MemorySource source, std::size_t bytes, std::size_t limit) {
   bytes = std::max(bytes, alignment);
   void* memory = take_new(source, bytes, limit);
-  return {memory, [this, bytes, release = std::move(source.release)](void* freed) {
-            release(freed, bytes);
-            in_use_ -= bytes;
-          }};
+  return {memory, Loan{this, bytes, std::move(source.release)}};
 }
+
+void MemoryPool::Loan::operator()(void* memory) const {
+  if (!release) return pool->give_back({memory, bytes});
+  release(memory, bytes);
+  pool->in_use_ -= bytes;
+}
+
+std::size_t MemoryPool::size_of(const Buffer& memory) { return std::get_deleter<Loan>(memory)->bytes; }
 
 MemoryPool::CachedBlock MemoryPool::take_cached(std::size_t least, std::size_t most) {
   const std::lock_guard lock(mutex_);

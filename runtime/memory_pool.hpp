@@ -41,6 +41,9 @@ class MemoryPool {
   /// From a source that does its own caching. It is counted all the same.
   Buffer allocate_from(MemorySource source, std::size_t bytes, std::size_t limit);
 
+  /// What the pool counts for a buffer that either of those has returned.
+  static std::size_t size_of(const Buffer& memory);
+
   MemoryUsage usage();
   /// Takes no lock.
   std::size_t in_use() const { return in_use_.load(std::memory_order_relaxed); }
@@ -52,6 +55,15 @@ class MemoryPool {
   struct CachedBlock {
     void* memory;
     std::size_t bytes;
+  };
+
+  /// A buffer's deleter. Without `release`, the block goes to the cache.
+  struct Loan {
+    MemoryPool* pool;
+    std::size_t bytes;
+    std::function<void(void* memory, std::size_t bytes)> release{};
+
+    void operator()(void* memory) const;
   };
 
   /// The smallest in that range, or a null one.

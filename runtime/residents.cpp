@@ -28,7 +28,7 @@ Buffer Residents::allocate_by_eviction(const GpuQueue& queue, std::size_t bytes)
 
 Buffer Residents::allocate(const GpuQueue& queue, std::size_t bytes) {
   Buffer memory = allocate_by_eviction(queue, bytes);
-  bytes = MemoryPool::size_class(bytes);
+  bytes = MemoryPool::size_of(memory);
   {
     const std::lock_guard lock(mutex_);
     ++buffers_;

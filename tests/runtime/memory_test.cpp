@@ -58,6 +58,7 @@ TEST_F(Pool, AtItsLimitHandsOutTheSmallestBlockWithinTheSlack) {
   const Buffer reused = pool.allocate(2 * kib, 8 * kib, 2 * kib);
   EXPECT_EQ(allocations, 2);
   EXPECT_EQ(pool.usage().in_use, 3 * kib);
+  EXPECT_EQ(MemoryPool::size_of(reused), 3 * kib);
   const Buffer fresh = pool.allocate(2 * kib, 8 * kib, kib);
   EXPECT_EQ(allocations, 3);
   EXPECT_EQ(taken, 5 * kib);
