@@ -18,6 +18,8 @@ from torch.utils.dlpack import to_dlpack
 import eigentile.torch
 from eigentile import _core, _gpu_memory
 
+# On a GPU the smaller is one task, and the larger a graph with its workspace.
+ORDERS = {"cpu": [4], "cuda": [4, 32]}
 VMAP_SHAPES = {
     "cpu": [(100, 32, 32), (1000, 8, 8), (1000, 64, 64)],
     "cuda": [(10_000, 32, 32), (1000, 200, 200), (10_000, 200, 200)],
@@ -49,8 +51,8 @@ def in_cpp(a: torch.Tensor, repeats: int) -> None:
     _core.repeat_eigh(to_dlpack(a), repeats)
 
 
-def print_overheads(device: str, rounds: int) -> None:
-    a = torch.randn(4, 4, device=device)
+def print_overheads(device: str, order: int, rounds: int) -> None:
+    a = torch.randn(order, order, device=device)
     calls: dict[str, tuple[Callable[[Any], object], object]] = {
         "`eigentile.torch.eigh`": (eigentile.torch.eigh, a),
         "`eigentile.torch.eigh`, with autograd": (eigentile.torch.eigh, a.clone().requires_grad_()),
@@ -60,7 +62,7 @@ def print_overheads(device: str, rounds: int) -> None:
         calls["`eigentile.eigh` of a NumPy array"] = (eigentile.eigh, a.numpy())
     loops: list[Loop] = [partial(in_cpp, a), *(partial(in_python, *call) for call in calls.values())]
     cpp, *times = take_turns(loops, 40, 10 * rounds)
-    print(f"| Order 4 on {device} | best, µs | added to C++, best | median |\n|---|--:|--:|--:|")
+    print(f"| Order {order} on {device} | best, µs | added to C++, best | median |\n|---|--:|--:|--:|")
     print(f"| C++ | {1e6 * min(cpp):.1f} | | |")
     for name, own in zip(calls, times, strict=True):
         usual = median(ours - theirs for ours, theirs in zip(own, cpp, strict=True))
@@ -89,9 +91,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=30)
     rounds = parser.parse_args().rounds
     for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
-        for table in (print_overheads, print_vmap):
-            table(device, rounds)
+        for order in ORDERS[device]:
+            print_overheads(device, order, rounds)
             print()
+        print_vmap(device, rounds)
+        print()
 
 
 if __name__ == "__main__":
