@@ -151,6 +151,8 @@ TEST_P(Leaks, NoneInSmallCalls) {
 
 TEST_P(Leaks, NoneInFailingCalls) {
   const Matrix<double> bad = narrow<double>(std::nan("") * identity(200, 200), device());
+  // How far a failing call gets varies, and CUDA loads each kernel into the heap at its first launch.
+  eigh(narrow<double>(identity(200, 200), device()));
   expect_level(1000, [&] { EXPECT_THROW(eigh(bad), NonFiniteInput); });
 }
 
