@@ -77,6 +77,8 @@ void Job::submit_fused() {
 
 void Job::wait_for_fewer_tasks_than(Index count) { graph_.wait_for_fewer_tasks_than(count); }
 
+void Job::keep(const detail::Block& matrix) { graph_.keep(matrix); }
+
 void Job::fetch(const detail::Block& result) {
   if (result.rows == 0 || result.cols == 0) return;
   runtime::Traffic traffic;

@@ -44,6 +44,8 @@ class Job : private Operation {
   const Plan& plan() const { return plan_; }
   Device data() const { return data_; }
   void wait_for_fewer_tasks_than(Index count);
+  /// Holds a matrix's memory until the operation ends, not just until its own last task does.
+  void keep(const detail::Block& matrix);
   /// Brings a matrix home while the graph goes on. The tasks that write it have ended.
   void fetch(const detail::Block& result);
 

@@ -49,6 +49,16 @@ Source<T> pack(Job& job, const View<const T>& view) {
   return {TiledMatrix<T>(packed, job.slabs()), {.conjugated = view.conjugated}};
 }
 
+template <class T>
+Source<T> source_of(Job& job, const detail::Input<T>& input) {
+  if (const auto* tiled = std::get_if<TiledMatrix<T>>(&input.matrix)) return {*tiled};
+  const auto& view = std::get<View<const T>>(input.matrix);
+  if (view.rows == 0 || view.cols == 0) return {job.workspace<T>(view.rows, view.cols)};
+  if (is_column_major(view)) return {wrap(job, view), {false, view.conjugated}};
+  if (is_column_major(view.transposed())) return {wrap(job, view.transposed()), {true, view.conjugated}};
+  return pack(job, view);
+}
+
 }  // namespace
 
 template <class T>
@@ -70,12 +80,11 @@ InputInfo describe(const detail::Input<T>& input) {
 
 template <class T>
 Source<T> open(Job& job, const detail::Input<T>& input) {
-  if (const auto* tiled = std::get_if<TiledMatrix<T>>(&input.matrix)) return {*tiled};
-  const auto& view = std::get<View<const T>>(input.matrix);
-  if (view.rows == 0 || view.cols == 0) return {job.workspace<T>(view.rows, view.cols)};
-  if (is_column_major(view)) return {wrap(job, view), {false, view.conjugated}};
-  if (is_column_major(view.transposed())) return {wrap(job, view.transposed()), {true, view.conjugated}};
-  return pack(job, view);
+  Source<T> source = source_of(job, input);
+  // The plan has room for its windows. If they went after the load, timing would decide how many later ones
+  // reuse their blocks, and the pools would creep up over thousands of calls.
+  if (job.placement().in_windows() && !job.placement().streams) job.keep(source.stored.untyped());
+  return source;
 }
 
 template <class T>

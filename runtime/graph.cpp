@@ -104,6 +104,7 @@ void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {
   const Cost cost = body->cost();
   auto task = std::make_unique<Task>(shared_from_this(), std::move(body), stage_, critical, 0, cost);
   if (!placement().peers.empty()) task->home = home_of(*task->body, placement().gpu_count());
+  task->kept = kept_;
   Backlog& all = backlog();
   std::unique_lock lock(mutex_);
   // Whoever reads what the task would have written gets the failure.
@@ -126,6 +127,7 @@ void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {
 void Graph::close() noexcept {
   if (generation_ != fork_generation()) return;
   if (placement().planned && std::uncaught_exceptions() > exceptions_at_start_) cancel();
+  kept_.clear();
   const std::lock_guard lock(mutex_);
   closed_ = true;
   conclude_if_ended();
@@ -189,6 +191,7 @@ void Graph::launched(Task& task) noexcept {
 void Graph::end(std::unique_ptr<Task> task) noexcept {
   // A caller that wakes must find the workspace back in its pool.
   task->body.reset();
+  task->kept.clear();
   Graph& graph = *task->graph;
   graph.inherit_failures();
 

@@ -24,6 +24,8 @@ struct Task {
   std::size_t home = 0;
   /// What it writes of results that are fetched early.
   std::vector<std::size_t> result_tiles{};
+  /// Matrices that it keeps alive without using them.
+  std::vector<std::shared_ptr<Storage>> kept{};
 
   // Set when the task is ready and has been placed.
   /// Null for a CPU.

@@ -19,6 +19,14 @@ class SeveralGpus : public SettingsTest {
   static int count() { return static_cast<int>(runtime::survey_gpus().gpus.size()); }
   static std::array<Device, 2> homes() { return {Device::host(), Device::gpu(count() - 1)}; }
 
+  /// On the GPUs and pinned, with the caches.
+  static std::size_t held() {
+    std::size_t bytes = pinned_memory_usage().in_use + pinned_memory_usage().cached;
+    for (int gpu = 0; gpu < count(); ++gpu)
+      bytes += memory_usage(Device::gpu(gpu)).in_use + memory_usage(Device::gpu(gpu)).cached;
+    return bytes;
+  }
+
   static void expect_all_at_work(const std::string& /*name*/) {
     const Report report = last_report();
     EXPECT_EQ(report.cpu_tasks, 0);
@@ -76,14 +84,19 @@ TEST_F(SeveralGpus, LargeProblemsAreSharedEqually) {
   expect_equal_parts("svd");
 }
 
+TEST_F(SeveralGpus, FirstCallFillsThePools) {
+  const Matrix<double> a = narrow<double>(random<double>(1000, 1000));
+  for (int round = 0; round < 4; ++round) {
+    release_cached_memory();
+    qr(a, QrMode::r);
+    const std::size_t first = held();
+    for (int call = 0; call < 4; ++call) qr(a, QrMode::r);
+    EXPECT_LE(held(), first + first / 20);
+  }
+}
+
 TEST_F(SeveralGpus, LongLoopLeaksNothing) {
   const Matrix<double> a = narrow<double>(random<double>(3500, 3500));
-  const auto held = [] {
-    std::size_t bytes = pinned_memory_usage().in_use + pinned_memory_usage().cached;
-    for (int gpu = 0; gpu < count(); ++gpu)
-      bytes += memory_usage(Device::gpu(gpu)).in_use + memory_usage(Device::gpu(gpu)).cached;
-    return bytes;
-  };
   // The times are for the reader: no test asserts one.
   const auto two_hundred_calls = [&] {
     const runtime::Clock::time_point start = runtime::Clock::now();
