@@ -99,6 +99,25 @@ TEST_F(CpuGraph, AsynchronousCallsReturnBeforeTheirInputIsReady) {
   EXPECT_TRUE(close(widen(values), Dense{{1}, {3}}, 1e-15));
 }
 
+struct AddFirst {
+  static Cost cost(InOut<double>, const std::vector<double>&) { return {}; }
+  static void run(const CpuContext&, InOut<double> a, const std::vector<double>& terms) { a[0] += terms[0]; }
+};
+
+TEST_F(CpuGraph, CopiesAnArgumentThatTheCodeletTakesByReference) {
+  std::promise<void> release;
+  const std::function<void()> block = [&] { release.get_future().wait(); };
+  const TiledMatrix<double> a(narrow<double>(Dense{{1}}));
+  std::vector<double> terms{2};
+  Operation operation("late");
+  operation.submit<Call>(a, &block);
+  operation.submit<AddFirst>(a, terms);
+  terms[0] = 5;
+  release.set_value();
+  operation.wait();
+  EXPECT_EQ(widen(a)(0, 0), Number(3));
+}
+
 TEST_F(CpuGraph, ATaskMayCallASolver) {
   set_cpu_budget(1);
   const Dense a = hermitian_part(random<double>(300, 300));

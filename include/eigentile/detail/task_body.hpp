@@ -7,6 +7,7 @@
 #include <eigentile/tiled_matrix.hpp>
 #include <span>
 #include <tuple>
+#include <type_traits>
 #include <typeinfo>
 #include <utility>
 #include <vector>
@@ -100,14 +101,18 @@ struct Binding<Scratch<T>> {
   Scratch<T> request;
 };
 
+/// A parameter that is a reference gets a copy too, as the task outlives its arguments.
+template <class Parameter>
+using BindingOf = Binding<std::remove_cvref_t<Parameter>>;
+
 template <class Codelet, class Signature = decltype(Codelet::cost)>
 class CodeletTask;
 
 template <class Codelet, class... Parameters>
 class CodeletTask<Codelet, Cost(Parameters...)> final : public TaskBody {
  public:
-  explicit CodeletTask(const typename Binding<Parameters>::Argument&... arguments)
-      : TaskBody(sizeof...(Parameters)), bindings_{Binding<Parameters>(arguments, accesses)...} {}
+  explicit CodeletTask(const typename BindingOf<Parameters>::Argument&... arguments)
+      : TaskBody(sizeof...(Parameters)), bindings_{BindingOf<Parameters>(arguments, accesses)...} {}
 
   const std::type_info& codelet() const override { return typeid(Codelet); }
   bool runs_on_gpu() const override { return has_cuda; }
@@ -131,7 +136,7 @@ class CodeletTask<Codelet, Cost(Parameters...)> final : public TaskBody {
                bindings_);
   }
 
-  std::tuple<Binding<Parameters>...> bindings_;
+  std::tuple<BindingOf<Parameters>...> bindings_;
 };
 
 }  // namespace eigentile::detail
