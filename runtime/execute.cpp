@@ -142,7 +142,7 @@ void end_on_gpu(std::unique_ptr<Task> task, const GpuTimes& times, const std::ex
 void queue_on_gpu(std::unique_ptr<Task> owned) {
   Task* task = owned.release();
   task->gpu->enqueue({lane_of(*task), task->expected_seconds, task->graph->fault_word(), trace::is_on(),
-                      task->graph->placement().stays_on_one_gpu(),
+                      task->graph->placement().is_attended(),
                       [task](GpuQueue& queue) { launch(*task, queue); },
                       [task](const GpuTimes& times, const std::exception_ptr& error) {
                         end_on_gpu(std::unique_ptr<Task>(task), times, error);

@@ -73,7 +73,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const std::exception_ptr& own_failure() noexcept;
   std::size_t bytes_held() const;
   void conclude_if_ended();
-  bool only_gpu_is_left() const { return placement().stays_on_one_gpu() && launched_ == unfinished_; }
+  bool only_gpu_is_left() const { return placement().is_attended() && launched_ == unfinished_; }
 
   const std::function<void(double)> progress_;
   const std::stop_token stop_;

@@ -27,6 +27,7 @@ struct Driver {
       find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   decltype(cuDevicePrimaryCtxGetState)* state =
       find<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
+  CUresult (*query)(CUstream) = find<CUresult(CUstream)>("cuStreamQuery");
   CUresult (*current_device)(CUdevice*) = find<CUresult(CUdevice*)>("cuCtxGetDevice");
   CUresult (*push)(CUcontext) = find<CUresult(CUcontext)>("cuCtxPushCurrent_v2");
   CUresult (*pop)(CUcontext*) = find<CUresult(CUcontext*)>("cuCtxPopCurrent_v2");
@@ -47,6 +48,8 @@ void check(cudaError_t status, const char* action) {
   if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
   throw ResourceError(message);
 }
+
+bool is_idle(cudaStream_t stream) { return driver().query(stream) == CUDA_SUCCESS; }
 
 CUcontext retain_primary_context(int ordinal) {
   CUdevice device = 0;

@@ -13,6 +13,9 @@ namespace eigentile::runtime {
 /// Throws OutOfMemory or ResourceError, naming `action`.
 void check(cudaError_t status, const char* action);
 
+/// Whether all that has been queued on the stream has ended. It leaves CUDA's last error as it was.
+bool is_idle(cudaStream_t stream);
+
 CUcontext retain_primary_context(int ordinal);
 
 /// See gpu_of_host_program.

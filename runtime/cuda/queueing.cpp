@@ -84,6 +84,7 @@ class CudaGpu::Queue final : public GpuQueue {
 
 void CudaGpu::order_after(Stream stream, std::span<Gpu* const> peers) {
   const ScopedContext current(context_);
+  if (is_idle(stream)) return;
   const std::lock_guard lock(ordering_);
   check(cudaEventRecord(callers_event_, stream), "marking the caller's stream");
   const auto await = [&](cudaStream_t ours) {

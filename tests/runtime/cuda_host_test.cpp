@@ -87,8 +87,8 @@ TEST_F(CudaHost, TwoProcessesGetTheSameBits) {
   unsetenv("EIGENTILE_TEST_HASH");
 }
 
-TEST_F(CudaHost, WaitsForTheCallersStream) {
-  SKIP_WITHOUT_GPU();
+/// Makes the input late on a stream with these flags, which the call either names or leaves at the default.
+void expect_to_wait(unsigned flags, bool named) {
   constexpr Index n = 512;
   std::vector<double> expected(n);
   std::iota(expected.begin(), expected.end(), 1);
@@ -96,15 +96,26 @@ TEST_F(CudaHost, WaitsForTheCallersStream) {
   const Matrix<double> buffer(n, n, Device::gpu());
   const std::size_t bytes = n * n * sizeof(double);
   cudaStream_t stream = nullptr;
-  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, flags), cudaSuccess);
   for (int repeat = 0; repeat < 100; ++repeat) {
     cudaMemsetAsync(buffer.data(), 0xff, bytes, stream);
     cudaLaunchHostFunc(
         stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }, nullptr);
     cudaMemcpyAsync(buffer.data(), values.data(), bytes, cudaMemcpyDeviceToDevice, stream);
-    ASSERT_EQ(to_vector(eigh(buffer, {}, {.stream = stream}).values), expected);
+    ASSERT_EQ(to_vector(eigh(buffer, {}, {.stream = named ? stream : nullptr}).values), expected);
+    ASSERT_EQ(cudaPeekAtLastError(), cudaSuccess);
   }
   cudaStreamDestroy(stream);
+}
+
+TEST_F(CudaHost, WaitsForTheCallersStream) {
+  SKIP_WITHOUT_GPU();
+  expect_to_wait(cudaStreamNonBlocking, true);
+}
+
+TEST_F(CudaHost, WaitsForWhatTheDefaultStreamWaitsFor) {
+  SKIP_WITHOUT_GPU();
+  expect_to_wait(cudaStreamDefault, false);
 }
 
 class CountingAllocator final : public GpuAllocator {

@@ -32,6 +32,7 @@ struct CUstream_st {
   std::mutex mutex;
   std::condition_variable filled;
   std::deque<std::function<void()>> work;
+  std::atomic<int> unfinished = 0;
 
   CUstream_st() {
     std::thread([this] {
@@ -41,6 +42,7 @@ struct CUstream_st {
         work.pop_front();
         lock.unlock();
         next();
+        --unfinished;
       }
     }).detach();
   }
@@ -143,6 +145,12 @@ std::shared_future<Clock::time_point> mark(Stream stream) {
   return reached;
 }
 
+CUstream_st& queue_of(Stream stream) {
+  require(stream == nullptr || stream->device == current_device(), "a stream is used under another device");
+  static auto* const default_stream = new CUstream_st;
+  return stream != nullptr ? *stream : *default_stream;
+}
+
 }  // namespace
 
 void require(bool condition, const char* rule) {
@@ -152,10 +160,9 @@ void require(bool condition, const char* rule) {
 }
 
 void launch(Stream stream, std::function<void()> kernel) {
-  require(stream == nullptr || stream->device == current_device(), "a stream is used under another device");
-  static auto* const default_stream = new CUstream_st;
-  CUstream_st& queue = stream != nullptr ? *stream : *default_stream;
+  CUstream_st& queue = queue_of(stream);
   const std::lock_guard lock(queue.mutex);
+  ++queue.unfinished;
   queue.work.push_back(std::move(kernel));
   queue.filled.notify_one();
 }
@@ -307,6 +314,9 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   has_context.at(device) = true;
   *context = reinterpret_cast<CUcontext>(&has_context.at(device));
   return CUDA_SUCCESS;
+}
+CUresult cuStreamQuery(CUstream stream) {
+  return queue_of(stream).unfinished == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 CUresult cuCtxPushCurrent(CUcontext context) {
   context_stack.at(++context_depth) =
