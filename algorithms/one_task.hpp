@@ -5,6 +5,7 @@
 
 #include "algorithms/source.hpp"
 #include "codelets/batch/layout.hpp"
+#include "codelets/batch/statuses.hpp"
 
 namespace eigentile::algorithms {
 
@@ -17,7 +18,8 @@ codelets::batch::Layout whole_layout(const Source<T>& source) {
 template <class Codelet, class T>
 void submit_whole(Job& job, const Source<T>& source, const auto&... arguments) {
   job.stage("one task");
-  job.submit<Codelet>(source.stored, whole_layout(source), arguments..., Region<Status>());
+  job.submit<Codelet>(source.stored, whole_layout(source), arguments..., Region<Status>(),
+                      codelets::batch::FailureFlag());
 }
 
 }  // namespace eigentile::algorithms

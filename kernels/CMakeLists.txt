@@ -17,7 +17,7 @@ if(eigentile_built_with_cuda)
     cuda/panel_leaf.cu cuda/potrf.cu cuda/product.cu cuda/skinny.cu cuda/spectrum.cu cuda/strided_copy.cu
     cuda/tall_product.cu cuda/tridiagonalize.cu
     cuda/batch/eig.cu cuda/batch/eigh.cu cuda/batch/iteration.cu cuda/batch/least_squares.cu cuda/batch/qr.cu
-    cuda/batch/blocked_qr.cu cuda/batch/status.cu cuda/batch/svd.cu cuda/batch/tiny_qr.cu
+    cuda/batch/blocked_qr.cu cuda/batch/register_qr.cu cuda/batch/svd.cu cuda/batch/tiny_qr.cu
     cuda/batch/bisection.cu cuda/batch/divide_and_conquer.cu cuda/batch/transform_back.cu
     cuda/batch/tridiagonalize.cu)
   target_link_libraries(eigentile_kernels PRIVATE eigentile_cuda_libraries)

@@ -1,7 +1,6 @@
 #include "algorithms/batch/chunk.hpp"
 
 #include "algorithms/checks.hpp"
-#include "codelets/batch/flag_failures.hpp"
 
 namespace eigentile::algorithms::batch {
 namespace {
@@ -65,15 +64,6 @@ void add_input(Chunk& chunk, const Operand& operand, Range members, bool may_tra
 }
 
 }  // namespace
-
-void Chunk::submit(Job& job, std::unique_ptr<detail::TaskBody> solve) const {
-  if (!failure_flag) return job.submit_body(std::move(solve), on_other_stream);
-  auto both = std::make_unique<FusedTask>(solve->codelet());
-  both->append(std::move(solve));
-  both->append(std::make_unique<detail::CodeletTask<codelets::batch::FlagFailures>>(
-      failure_flag, Region<Status>(results.back())));
-  job.submit_body(std::move(both), on_other_stream);
-}
 
 Index longest_chunk(const Operands& operands, Index begin) {
   Index longest = whole;

@@ -30,9 +30,8 @@ struct Chunk {
   }
   template <class Codelet>
   void submit(Job& job, const auto&... arguments) const {
-    submit(job, std::make_unique<detail::CodeletTask<Codelet>>(arguments..., Region<Status>(results.back())));
+    job.submit_as<Codelet>(on_other_stream, arguments..., Region<Status>(results.back()), failure_flag);
   }
-  void submit(Job& job, std::unique_ptr<detail::TaskBody> solve) const;
 };
 
 /// The most members from `begin` on that a chunk can have. The operands are folded.

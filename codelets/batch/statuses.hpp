@@ -1,14 +1,29 @@
 #pragma once
 
+#include <eigentile/error.hpp>
+#include <memory>
+
 #include "kernels/batch/solvers.hpp"
 
 namespace eigentile::codelets::batch {
 
-/// Calls `solve(Status*)`. A lone matrix has no `statuses`, and fails its operation instead.
-void with_statuses(const auto& context, Tile<Status> statuses, const auto& solve) {
-  Status* target = statuses.empty() ? context.template scratch<Status>(1).data : statuses.data;
-  solve(target);
-  if (statuses.empty()) kernels::batch::require_ok(context, target);
+using kernels::batch::StatusRow;
+/// For `StatusRow::flag`.
+using FailureFlag = std::shared_ptr<Fault>;
+
+/// Calls `solve(StatusRow)`. A lone matrix has no `statuses`, and fails its operation instead.
+void with_statuses(const CpuContext&, Tile<Status> statuses, const FailureFlag& flag, const auto& solve) {
+  if (!statuses.empty()) return solve(StatusRow{statuses.data, flag.get()});
+  Status status = Status::ok;
+  solve(StatusRow{&status});
+  if (status == Status::non_finite) throw NonFiniteInput("the input contains NaN or Inf");
+  if (status != Status::ok) throw NumericalError("an iteration did not converge");
+}
+
+void with_statuses(const CudaContext& context, Tile<Status> statuses, const FailureFlag& flag,
+                   const auto& solve) {
+  solve(statuses.empty() ? StatusRow{context.scratch<Status>(1).data, context.fault()}
+                         : StatusRow{statuses.data, flag.get()});
 }
 
 }  // namespace eigentile::codelets::batch

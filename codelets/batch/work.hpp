@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <eigentile/cost.hpp>
 
+#include "kernels/batch/qr_method.hpp"
 #include "kernels/batch/solvers.hpp"
 
 namespace eigentile::codelets::batch {
@@ -58,7 +59,7 @@ Work qr_work(Index rows, Index cols, Index q_cols) {
   const auto k = static_cast<double>(std::min(rows, cols));
   const double entries = static_cast<double>(rows) * static_cast<double>(cols + q_cols);
   Work work{weight<T> * 3 * entries * k, 2e4 + 100 * entries, 1 + k / 2, 2 * entries};
-  if (k <= kernels::batch::largest_unblocked_order) return work;
+  if (kernels::batch::qr_method<T>(rows, cols) != kernels::batch::QrMethod::in_lock_step) return work;
   // Only the panels are bound to a multiprocessor.
   constexpr double panel_width = 32;
   work.spread_flops = work.matrix_flops - weight<T> * 3 * static_cast<double>(rows) * k * panel_width;

@@ -20,12 +20,12 @@ struct LeastSquares {
   Members<S> b;
   double rcond;
   Solutions<S> out;
-  Status* statuses;
+  StatusRow statuses;
   // Workspace. `magnitudes` has those of a and b.
   Packed<double> magnitudes;
   Packed<S> tall, scaled_b, residual, q, r, u, vh, c, rotated, y;
   Packed<R> s;
-  Status* factor_statuses;
+  StatusRow factor_statuses;
 
   template <class Team>
   EIGENTILE_HOST_DEVICE void load(Team& team, Index k) const {
@@ -33,7 +33,7 @@ struct LeastSquares {
     const double of_a =
         load_scaled(team, wide ? a[k].adjoint() : a[k], tall[k], magnitudes[k].block(0, 0, 1, 1));
     const double of_b = load_scaled(team, b[k], scaled_b[k], magnitudes[k].block(1, 0, 1, 1));
-    team.once([&] { statuses[k] = of_a < infinity && of_b < infinity ? Status::ok : Status::non_finite; });
+    team.once([&] { statuses.set(k, of_a < infinity && of_b < infinity ? Status::ok : Status::non_finite); });
   }
 
   template <class Team>
@@ -69,7 +69,7 @@ struct LeastSquares {
                   [&](Index i, Index) { out.singular_values[k][i] = scaled<R>(s[k][i], to_values); });
     team.once([&] {
       out.ranks[k] = rank;
-      statuses[k] = factor_statuses[k];
+      statuses.set(k, factor_statuses[k]);
     });
   }
 
@@ -144,7 +144,7 @@ struct LeastSquares {
 
 template <class T>
 LeastSquares<T> reserve_least_squares(const Context& context, const Members<T>& a, const Members<T>& b,
-                                      double rcond, Solutions<T> out, Status* statuses) {
+                                      double rcond, Solutions<T> out, StatusRow statuses) {
   const Index count = a.count();
   const Index k = std::min(a.rows(), a.cols());
   const Index length = std::max(a.rows(), a.cols());
@@ -166,7 +166,7 @@ LeastSquares<T> reserve_least_squares(const Context& context, const Members<T>& 
           matrices(k, b.cols()),
           matrices(k, b.cols()),
           packed_scratch<Real<T>>(context, count, k),
-          context.scratch<Status>(count).data};
+          {context.scratch<Status>(count).data}};
 }
 
 /// The step between `load` and `solve`.

@@ -87,13 +87,17 @@ TEST_P(BatchAccuracy, Svd) {
 
 TEST_P(BatchAccuracy, Qr) {
   for_shapes({{1, 1},
+              {2, 2},
+              {3, 3},
               {5, 1},
               {1, 4},
               {8, 8},
               {16, 11},
               {10, 16},
               {17, 16},
+              {18, 19},
               {3, 24},
+              {25, 25},
               {32, 32},
               {44, 35},
               {9, 30},
@@ -118,14 +122,13 @@ TEST_P(BatchAccuracy, Qr) {
              });
 }
 
-/// On a GPU these go panel by panel, and the last panel is ragged.
+/// On a GPU these take several panels, of which the last is ragged.
 TEST_P(BatchAccuracy, QrInPanels) {
-  constexpr Index k = kernels::batch::largest_unblocked_order + 1;
-  for_shapes({{k, k}}, []<class T>(Index, Index) {
-    const Batch<T> a = mixture<T>(k, k, false);
+  for_shapes({{65, 65}, {1030, 3}, {1030, 34}}, []<class T>(Index m, Index n) {
+    const Batch<T> a = mixture<T>(m, n, false);
     EXPECT_TRUE(valid(unstack(a), qr(a, QrMode::reduced, chunks)));
   });
-  for_shapes({{k + 40, k + 5}, {k + 31, k + 50}}, []<class T>(Index m, Index n) {
+  for_shapes({{7, 300}, {64, 130}, {129, 102}, {200, 9}, {182, 190}}, []<class T>(Index m, Index n) {
     const Members members = random_members<T>(6, m, n);
     const Batch<T> a = stack<T>(members, device());
     const Execution pairs = in_chunks_of(2);
@@ -136,14 +139,37 @@ TEST_P(BatchAccuracy, QrInPanels) {
   });
 }
 
-/// No GPU's shared memory holds these panels.
-TEST_P(BatchAccuracy, QrInTallPanelsBesideABadMember) {
-  Members members = random_members<double>(3, 1000, kernels::batch::largest_unblocked_order + 3);
-  members[1](999, 7) = std::nan("");
-  Statuses statuses;
-  const auto [q, r] = qr(stack<double>(members, device()), QrMode::reduced, chunks, &statuses);
-  EXPECT_EQ(statuses, (Statuses{Status::ok, Status::non_finite, Status::ok}));
-  for (const int k : {0, 2}) EXPECT_TRUE(valid_qr(members[k], unstack(q)[k], unstack(r)[k], epsilon<double>));
+/// No GPU's shared memory holds the panels of the tallest.
+TEST_P(BatchAccuracy, QrInPanelsBesideABadMember) {
+  for (const Index rows : {100, 500, 1100}) {
+    Members members = random_members<double>(4, rows, 99);
+    members[1](rows - 1, 7) = std::nan("");
+    members[3](0, 98) = INFINITY;
+    Statuses statuses;
+    const auto [q, r] = qr(stack<double>(members, device()), QrMode::reduced, chunks, &statuses);
+    EXPECT_EQ(statuses, (Statuses{Status::ok, Status::non_finite, Status::ok, Status::non_finite}));
+    for (const int k : {0, 2})
+      EXPECT_TRUE(valid_qr(members[k], unstack(q)[k], unstack(r)[k], epsilon<double>));
+  }
+}
+
+TEST_P(BatchAccuracy, QrOfTheLongestColumnsInRegisters) {
+  for_shapes({{512, 20}, {1024, 20}}, []<class T>(Index m, Index n) {
+    const Members members = random_members<T>(6, m, n);
+    EXPECT_TRUE(valid(members, qr(stack<T>(members, device()), QrMode::reduced, in_chunks_of(2))));
+  });
+}
+
+TEST_P(BatchAccuracy, QrOfColumnsOfManyScales) {
+  for_shapes({{70, 70}}, []<class T>(Index m, Index n) {
+    const Dense a = random<T>(m, n);
+    const auto scales = test_scales<T>();
+    const Batch<T> scaled = stack<T>(
+        Members(9,
+                generate(m, n, [&](Index i, Index j) { return 0.01 * scales[j % scales.size()] * a(i, j); })),
+        device());
+    EXPECT_TRUE(valid(unstack(scaled), qr(scaled, QrMode::reduced, in_chunks_of(2))));
+  });
 }
 
 TEST_P(BatchAccuracy, Lstsq) {

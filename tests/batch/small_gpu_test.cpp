@@ -45,7 +45,7 @@ TEST_P(SmallGpuAccuracy, Batch) {
   EXPECT_TRUE(valid(members, eig(a)));
 }
 
-/// Where no panels are used, the last columns are factored in shared memory, and the first are not.
+/// The SVD reduces the last columns in shared memory, and the first outside it.
 TEST_P(SmallGpuAccuracy, BatchJustBeyondSharedMemory) {
   for (const auto& [rows, cols] : {std::pair(120, 120), {150, 101}, {90, 140}}) {
     const Members members = random_members<double>(2, rows, cols, false);
@@ -55,6 +55,14 @@ TEST_P(SmallGpuAccuracy, BatchJustBeyondSharedMemory) {
     EXPECT_TRUE(valid(members, svd(a, SvdMode::thin, in_chunks_of(2))));
     EXPECT_TRUE(valid(members, svd(a, SvdMode::full, in_chunks_of(2))));
   }
+}
+
+/// The more members there are for each multiprocessor, the narrower are their panels.
+TEST_P(SmallGpuAccuracy, QrOfManyMembers) {
+  for_each_scalar([]<class T>() {
+    const Members members = random_members<T>(24, 37, 35);
+    EXPECT_TRUE(valid(members, qr(stack<T>(members, Device::gpu()), QrMode::complete, in_chunks_of(24))));
+  });
 }
 
 /// In 64 KiB a part of the triangle fits, and for the widest type not even the reduction's vectors.

@@ -62,9 +62,9 @@ TEST_P(EveryKernel, LeastSquares) {
 }
 
 TEST_P(EveryKernel, BatchedQr) {
-  for (const Index n :
-       {Index{3}, Index{7}, Index{20}, Index{33}, kernels::batch::largest_unblocked_order + 1})
-    EXPECT_TRUE(in_a_batch(qr_holds, noise(n, n)));
+  for (const auto& [rows, cols] :
+       {std::pair(2, 2), {3, 3}, {7, 7}, {17, 17}, {70, 70}, {1025, 3}, {1025, 34}})
+    EXPECT_TRUE(in_a_batch(qr_holds, noise(rows, cols)));
 }
 
 TEST_P(EveryKernel, BatchedEigh) {

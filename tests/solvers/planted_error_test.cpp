@@ -58,31 +58,31 @@ void spoil(Kernel kernel, const auto& context, T* entry) {
   }                                                                                                          \
   template <>                                                                                                \
   void kernels::batch::eigh(const Context& context, const Members<double>& a, Index first,                   \
-                            Packed<double> values, Packed<double> vectors, Status* statuses) {               \
+                            Packed<double> values, Packed<double> vectors, StatusRow statuses) {             \
     call_the_library(eigh<double>, context, a, first, values, vectors, statuses);                            \
     if (vectors.empty()) spoil(Kernel::batch_eigh, context, values.data);                                    \
   }                                                                                                          \
   template <>                                                                                                \
   void kernels::batch::svd(const Context& context, const Members<double>& a, Packed<double> u,               \
-                           Packed<double> s, Packed<double> vh, Status* statuses) {                          \
+                           Packed<double> s, Packed<double> vh, StatusRow statuses) {                        \
     call_the_library(svd<double>, context, a, u, s, vh, statuses);                                           \
     if (!vh.empty()) spoil(Kernel::batch_svd, context, vh.data);                                             \
   }                                                                                                          \
   template <>                                                                                                \
   void kernels::batch::qr(const Context& context, const Members<double>& a, Packed<double> q,                \
-                          Packed<double> r, Status* statuses) {                                              \
+                          Packed<double> r, StatusRow statuses) {                                            \
     call_the_library(qr<double>, context, a, q, r, statuses);                                                \
     spoil(Kernel::batch_qr, context, r.data);                                                                \
   }                                                                                                          \
   template <>                                                                                                \
   void kernels::batch::eig(const Context& context, const Members<double>& a, Packed<Complex<double>> values, \
-                           Packed<Complex<double>> vectors, Status* statuses) {                              \
+                           Packed<Complex<double>> vectors, StatusRow statuses) {                            \
     call_the_library(eig<double>, context, a, values, vectors, statuses);                                    \
     spoil(Kernel::batch_eig, context, values.data);                                                          \
   }                                                                                                          \
   template <>                                                                                                \
   void kernels::batch::lstsq(const Context& context, const Members<double>& a, const Members<double>& b,     \
-                             double rcond, Solutions<double> out, Status* statuses) {                        \
+                             double rcond, Solutions<double> out, StatusRow statuses) {                      \
     call_the_library(lstsq<double>, context, a, b, rcond, out, statuses);                                    \
     spoil(Kernel::batch_lstsq, context, out.x.data);                                                         \
   }

@@ -29,7 +29,7 @@ struct Core {
 
 template <class T>
 void lstsq(const CpuContext& context, const Members<T>& a, const Members<T>& b, double rcond,
-           Solutions<T> out, Status* statuses) {
+           Solutions<T> out, StatusRow statuses) {
   const LeastSquares<T> problem = reserve_least_squares(context, a, b, rcond, out, statuses);
   Core core{context};
   for (Index k = 0; k < a.count(); ++k) problem.load(core, k);
@@ -39,7 +39,7 @@ void lstsq(const CpuContext& context, const Members<T>& a, const Members<T>& b, 
 
 #define INSTANTIATE(T)                                                                                  \
   template void lstsq<T>(const CpuContext&, const Members<T>&, const Members<T>&, double, Solutions<T>, \
-                         Status*);
+                         StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

@@ -1,12 +1,9 @@
 #include "kernels/cpu/batch/member.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
-#include <eigentile/error.hpp>
 
 #include "kernels/arithmetic.hpp"
-#include "kernels/batch/solvers.hpp"
 #include "kernels/cpu/vectorize.hpp"
 
 namespace eigentile::kernels::batch {
@@ -64,17 +61,6 @@ std::optional<int> load(View<const T> source, Tile<T> target, bool hermitian) {
 template <class T>
 void rescale(Tile<T> a, int exponent) {
   rescale_part(a, exponent, false);
-}
-
-void flag_failures(const CpuContext&, Tile<const Status> statuses, Fault* flag) {
-  for (Index k = 0; k < statuses.cols; ++k) {
-    if (statuses(0, k) != Status::ok) std::atomic_ref<Fault>(*flag).store(fault_of(statuses(0, k)));
-  }
-}
-
-void require_ok(const CpuContext&, const Status* status) {
-  if (*status == Status::non_finite) throw NonFiniteInput("the input contains NaN or Inf");
-  if (*status != Status::ok) throw NumericalError("an iteration did not converge");
 }
 
 #define INSTANTIATE(T)                                               \

@@ -97,12 +97,12 @@ EIGENTILE_VECTORIZE bool seems_orthonormal(Tile<T> q) {
 
 template <class T>
 void eigh_by_stages(const CpuContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
-                    Packed<T> vectors, Status* statuses) {
+                    Packed<T> vectors, StatusRow statuses) {
   RepeatingContext repeating(context);
   const Tile<T> work = context.scratch<T>(a.rows(), a.rows());
   for (Index k = 0; k < a.count(); ++k) {
     const auto exponent = load(a[k], work, true);
-    statuses[k] = exponent ? Status::ok : Status::non_finite;
+    statuses.set(k, exponent ? Status::ok : Status::non_finite);
     if (!exponent) continue;
     find_eigenpairs(repeating.for_next_member(), work, first, values[k], vectors[k]);
     rescale(values[k], *exponent);
@@ -114,7 +114,7 @@ void eigh_by_stages(const CpuContext& context, const Members<T>& a, Index first,
 
 template <class T>
 void eigh(const CpuContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
-          Packed<T> vectors, Status* statuses) {
+          Packed<T> vectors, StatusRow statuses) {
   const Index n = a.rows();
   if (!vectors.empty() && n >= smallest_divided_order)
     return eigh_by_stages(context, a, first, values, vectors, statuses);
@@ -143,12 +143,12 @@ void eigh(const CpuContext& context, const Members<T>& a, Index first, Packed<Re
     normalize_columns(vectors[k]);
     return Status::ok;
   };
-  for (Index k = 0; k < a.count(); ++k) statuses[k] = solve(k);
+  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
 }
 
 template <class T>
 void svd(const CpuContext& context, const Members<T>& a, Packed<T> u, Packed<Real<T>> s, Packed<T> vh,
-         Status* statuses) {
+         StatusRow statuses) {
   lapack::Workspace workspace(context);
   const Tile<T> work = context.scratch<T>(a.rows(), a.cols());
   const auto solve = [&](Index k) {
@@ -164,11 +164,11 @@ void svd(const CpuContext& context, const Members<T>& a, Packed<T> u, Packed<Rea
     if (!u.empty()) normalize_singular_vectors(u[k], vh[k], s.rows, work.data);
     return Status::ok;
   };
-  for (Index k = 0; k < a.count(); ++k) statuses[k] = solve(k);
+  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
 }
 
 template <class T>
-void qr(const CpuContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses) {
+void qr(const CpuContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses) {
   const Index m = a.rows();
   const Index n = a.cols();
   const Index reflectors = std::min(m, n);
@@ -190,12 +190,12 @@ void qr(const CpuContext& context, const Members<T>& a, Packed<T> q, Packed<T> r
     lapack::ungqr(workspace, q[k], reflectors, taus);
     return Status::ok;
   };
-  for (Index k = 0; k < a.count(); ++k) statuses[k] = solve(k);
+  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
 }
 
 template <class T>
 void eig(const CpuContext& context, const Members<T>& a, Packed<Complex<T>> values,
-         Packed<Complex<T>> vectors, Status* statuses) {
+         Packed<Complex<T>> vectors, StatusRow statuses) {
   const Index n = a.rows();
   lapack::Workspace workspace(context);
   lapack::Workspace checking(context);
@@ -220,15 +220,16 @@ void eig(const CpuContext& context, const Members<T>& a, Packed<Complex<T>> valu
     normalize_columns(vectors[k]);
     return Status::ok;
   };
-  for (Index k = 0; k < a.count(); ++k) statuses[k] = solve(k);
+  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
 }
 
-#define INSTANTIATE(T)                                                                                     \
-  template void eigh<T>(const CpuContext&, const Members<T>&, Index, Packed<Real<T>>, Packed<T>, Status*); \
-  template void svd<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<Real<T>>, Packed<T>,        \
-                       Status*);                                                                           \
-  template void qr<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<T>, Status*);                \
-  template void eig<T>(const CpuContext&, const Members<T>&, Packed<Complex<T>>, Packed<Complex<T>>, Status*);
+#define INSTANTIATE(T)                                                                                       \
+  template void eigh<T>(const CpuContext&, const Members<T>&, Index, Packed<Real<T>>, Packed<T>, StatusRow); \
+  template void svd<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<Real<T>>, Packed<T>,          \
+                       StatusRow);                                                                           \
+  template void qr<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<T>, StatusRow);                \
+  template void eig<T>(const CpuContext&, const Members<T>&, Packed<Complex<T>>, Packed<Complex<T>>,         \
+                       StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

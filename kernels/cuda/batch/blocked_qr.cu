@@ -45,11 +45,11 @@ struct Arrays {
 
 template <class T>
 __global__ void __launch_bounds__(largest_team)
-    load_kernel(Members<T> members, Packed<T> copies, int* exponents, Status* statuses) {
+    load_kernel(Members<T> members, Packed<T> copies, int* exponents, StatusRow statuses) {
   const Index k = blockIdx.x;
   const Loaded loaded = load(members[k], slab_of(copies, k), shared_instance<T[largest_team / warp_size]>());
   if (threadIdx.x > 0) return;
-  statuses[k] = loaded.finite ? Status::ok : Status::non_finite;
+  statuses.set(k, loaded.status());
   exponents[k] = loaded.exponent;
 }
 
@@ -130,7 +130,7 @@ void update(const CudaContext& context, Index count, Blocks<T> left, Blocks<T> r
 
 template <class T>
 void blocked_qr(const CudaContext& context, const Members<T>& members, Packed<T> q, Packed<T> r,
-                Status* statuses) {
+                StatusRow statuses) {
   using N = Native<T>;
   constexpr Index width = panel_width<T>;
   const Index count = members.count();
@@ -165,7 +165,7 @@ void blocked_qr(const CudaContext& context, const Members<T>& members, Packed<T>
 }
 
 #define INSTANTIATE(T) \
-  template void blocked_qr<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<T>, Status*);
+  template void blocked_qr<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<T>, StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

@@ -4,8 +4,8 @@
 
 namespace eigentile::kernels::batch {
 
-/// `qr` for members with both sides over `largest_unblocked_order`.
+/// `qr` for members whose `qr_method` is `in_lock_step`.
 template <class T>
-void blocked_qr(const CudaContext&, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses);
+void blocked_qr(const CudaContext&, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses);
 
 }  // namespace eigentile::kernels::batch

@@ -104,19 +104,19 @@ __device__ Status solve(const View<const T>& member, const Arrays<T>& arrays, C*
 
 template <class T, class C = NativeComplex<T>>
 __global__ void __launch_bounds__(largest_team)
-    eig_kernel(Members<T> members, Room room, Packed<C> values, Packed<C> vectors, Status* statuses) {
+    eig_kernel(Members<T> members, Room room, Packed<C> values, Packed<C> vectors, StatusRow statuses) {
   const Index k = blockIdx.x;
   room = room.of_block();
   const Arrays<T> arrays(room, blockDim.x, static_cast<int>(values.rows), static_cast<int>(vectors.cols));
   const Status status = solve(members[k], arrays, values[k].data, slab_of(vectors, k));
-  if (threadIdx.x == 0) statuses[k] = status;
+  if (threadIdx.x == 0) statuses.set(k, status);
 }
 
 }  // namespace
 
 template <class T>
 void eig(const CudaContext& context, const Members<T>& a, Packed<Complex<T>> values,
-         Packed<Complex<T>> vectors, Status* statuses) {
+         Packed<Complex<T>> vectors, StatusRow statuses) {
   const int threads = team_size(a.rows(), a.rows());
   const Room room = reserve_room<Arrays<Native<T>>>(context, a.count(), threads, static_cast<int>(a.rows()),
                                                     static_cast<int>(vectors.cols));
@@ -126,7 +126,7 @@ void eig(const CudaContext& context, const Members<T>& a, Packed<Complex<T>> val
 
 #define INSTANTIATE(T)                                                                                \
   template void eig<T>(const CudaContext&, const Members<T>&, Packed<Complex<T>>, Packed<Complex<T>>, \
-                       Status*);
+                       StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

@@ -126,7 +126,7 @@ __global__ void deliver_kernel(Iteration<Real<T>> iteration, Packed<T> unordered
 
 template <class T>
 void solve_by_iteration(const CudaContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
-                        Packed<T> vectors, Status* statuses) {
+                        Packed<T> vectors, StatusRow statuses) {
   const Index count = a.count();
   const Index n = a.rows();
   const int threads = team_size(n, n);
@@ -143,7 +143,7 @@ void solve_by_iteration(const CudaContext& context, const Members<T>& a, Index f
 
 template <class T>
 void solve_in_stages(const CudaContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
-                     Packed<T> vectors, Status* statuses) {
+                     Packed<T> vectors, StatusRow statuses) {
   const auto [tridiagonals, reflectors] = reduce_to_tridiagonal(context, a, statuses);
   if (vectors.empty()) return bisect(context, tridiagonals, first, values);
   const Index size = std::max(ceil_div(divide_and_conquer_work(a.rows()), is_complex<T> ? 2 : 1),
@@ -157,13 +157,13 @@ void solve_in_stages(const CudaContext& context, const Members<T>& a, Index firs
 
 template <class T>
 void eigh(const CudaContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
-          Packed<T> vectors, Status* statuses) {
+          Packed<T> vectors, StatusRow statuses) {
   const auto solve = a.rows() <= largest_iterated_order ? solve_by_iteration<T> : solve_in_stages<T>;
   solve(context, a, first, values, vectors, statuses);
 }
 
 #define INSTANTIATE(T) \
-  template void eigh<T>(const CudaContext&, const Members<T>&, Index, Packed<Real<T>>, Packed<T>, Status*);
+  template void eigh<T>(const CudaContext&, const Members<T>&, Index, Packed<Real<T>>, Packed<T>, StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

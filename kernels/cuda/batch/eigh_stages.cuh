@@ -29,7 +29,7 @@ struct Reduction {
 };
 
 template <class T>
-Reduction<T> reduce_to_tridiagonal(const CudaContext&, const Members<T>& a, Status* statuses);
+Reduction<T> reduce_to_tridiagonal(const CudaContext&, const Members<T>& a, StatusRow statuses);
 
 /// The eigenvalues from position `first` on.
 template <class R>

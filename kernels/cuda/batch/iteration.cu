@@ -13,7 +13,7 @@ __device__ void advance(const Iteration<R>& iteration, Index k, Line<R> d, Line<
   const Tile<Rotation<R>> logs = iteration.logs[k];
   Sweeps<R> sweeps(d, e, logs.cols > 0 ? logs.data : nullptr, logs.cols > 1 ? logs.data + logs.ld : nullptr);
   if (!sweeps.run(iteration.problem, iteration.progress[k], logs.rows))
-    iteration.statuses[k] = Status::no_convergence;
+    iteration.statuses.set(k, Status::no_convergence);
 }
 
 /// A thread for each member, with the diagonals interleaved in shared memory.
@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(largest_team)
 
 template <class R>
 Iteration<R> reserve_iteration(const CudaContext& context, Problem problem, Index count, Index order,
-                               bool vectors, Status* statuses) {
+                               bool vectors, StatusRow statuses) {
   const Index sides = !vectors ? 0 : (problem == Problem::tridiagonal ? 1 : 2);
   const Packed<R> diagonals = packed_scratch<R>(context, count, order, 2);
   Progress* progress = context.scratch<Progress>(count).data;
@@ -163,7 +163,7 @@ void diagonalize(const CudaContext& context, const Iteration<Real<T>>& iteration
 }
 
 #define INSTANTIATE_REAL(R) \
-  template Iteration<R> reserve_iteration<R>(const CudaContext&, Problem, Index, Index, bool, Status*);
+  template Iteration<R> reserve_iteration<R>(const CudaContext&, Problem, Index, Index, bool, StatusRow);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE_REAL)
 
 #define INSTANTIATE(T) \

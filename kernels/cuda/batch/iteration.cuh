@@ -36,19 +36,20 @@ struct Iteration {
   Packed<Rotation<R>> logs;
   /// The positions of the values in their final order.
   Packed<int> order;
-  Status* statuses;
+  StatusRow statuses;
 
   __device__ int size() const { return static_cast<int>(diagonals.rows); }
 
   /// Called by one thread once the diagonals are stored.
   __device__ void begin(Index k, Loaded loaded) const {
     progress[k] = {loaded.finite ? size() : 0, 0, loaded.exponent};
-    statuses[k] = loaded.finite ? Status::ok : Status::non_finite;
+    statuses.set(k, loaded.status());
   }
 };
 
 template <class R>
-Iteration<R> reserve_iteration(const CudaContext&, Problem, Index count, Index order, bool vectors, Status*);
+Iteration<R> reserve_iteration(const CudaContext&, Problem, Index count, Index order, bool vectors,
+                               StatusRow);
 
 /// Runs the iteration to its end, rotates the first columns of the vectors, which may be empty, and finds the
 /// order: ascending for a tridiagonal matrix, and descending in magnitude for a bidiagonal one.

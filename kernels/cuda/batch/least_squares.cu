@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(most_threads) solve_kernel(LeastSquares<T> pro
 
 template <class T>
 void lstsq(const CudaContext& context, const Members<T>& a, const Members<T>& b, double rcond,
-           Solutions<T> out, Status* statuses) {
+           Solutions<T> out, StatusRow statuses) {
   const LeastSquares<T> problem = reserve_least_squares(context, a, b, rcond, out, statuses);
   const Grid grid{a.count(), std::min(team_size(a.rows(), a.cols() + b.cols()), most_threads)};
   launch(context, load_kernel<Native<T>>, grid, as_native(problem));
@@ -74,7 +74,7 @@ void lstsq(const CudaContext& context, const Members<T>& a, const Members<T>& b,
 
 #define INSTANTIATE(T)                                                                                   \
   template void lstsq<T>(const CudaContext&, const Members<T>&, const Members<T>&, double, Solutions<T>, \
-                         Status*);
+                         StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

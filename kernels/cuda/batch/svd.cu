@@ -100,7 +100,7 @@ __global__ void deliver_kernel(Iteration<Real<T>> iteration, Packed<T> unordered
 
 template <class T>
 void svd(const CudaContext& context, const Members<T>& a, Packed<T> u, Packed<Real<T>> s, Packed<T> vh,
-         Status* statuses) {
+         StatusRow statuses) {
   const Index count = a.count();
   const bool wide = a.rows() < a.cols();
   const Members<T> tall = wide ? a.adjoint() : a;
@@ -121,8 +121,9 @@ void svd(const CudaContext& context, const Members<T>& a, Packed<T> u, Packed<Re
          as_native(wide ? right : left), as_native(wide ? left : right), as_native(u), s, as_native(vh));
 }
 
-#define INSTANTIATE(T) \
-  template void svd<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<Real<T>>, Packed<T>, Status*);
+#define INSTANTIATE(T)                                                                               \
+  template void svd<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<Real<T>>, Packed<T>, \
+                       StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

@@ -152,6 +152,19 @@ __device__ T times_power_of_two(T x, int exponent) {
   return from_parts<T>(std::ldexp(real_part(x), exponent), std::ldexp(imag_part(x), exponent));
 }
 
+/// `times_power_of_two` for many entries, as two factors that are both normal numbers.
+template <class T>
+__device__ auto scaling_by(int exponent) {
+  using Limits = std::numeric_limits<Real<T>>;
+  using Bits = std::conditional_t<sizeof(Real<T>) == 4, std::int32_t, std::int64_t>;
+  const auto power_of_two = [](int k) {
+    return std::bit_cast<Real<T>>(Bits{k + Limits::max_exponent - 1} << (Limits::digits - 1));
+  };
+  const Real<T> first = power_of_two(exponent / 2);
+  const Real<T> second = power_of_two(exponent - exponent / 2);
+  return [=](T x) { return x * first * second; };
+}
+
 struct Loaded {
   bool finite;
   /// The member is the copy times 2 to this power.
@@ -163,6 +176,8 @@ struct Loaded {
     const bool finite = largest <= std::numeric_limits<R>::max();
     return {finite, finite && largest > 0 ? std::ilogb(largest) : 0};
   }
+
+  __device__ Status status() const { return finite ? Status::ok : Status::non_finite; }
 };
 
 /// Copies a member with its largest entry scaled to [1, 2). A Hermitian one is read from its lower triangle.

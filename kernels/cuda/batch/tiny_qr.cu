@@ -2,12 +2,16 @@
 // goes round by shuffles. Bound by the issue of instructions.
 #include "kernels/cuda/batch/tiny_qr.cuh"
 
+#include "kernels/batch/qr_method.hpp"
 #include "kernels/cuda/reflector.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {
 
 constexpr int block_threads = 128;
+
+/// Members are padded to one of these. Above 16 a warp has only one, so the padding must start small.
+constexpr std::array sizes{2, 3, 4, 8, 16, 18, 24};
 
 template <int size>
 constexpr int lanes_for = std::bit_ceil(unsigned{size});
@@ -44,7 +48,7 @@ struct Column {
   /// For a whole warp. The lanes turn into rows on the way, since scattered stores are slow.
   template <class Entry>
   __device__ __forceinline__ static void store(Tile<T> target, bool exists, Entry entry) {
-    auto& columns = shared_instance<T[block_threads][size + 1]>();
+    auto& columns = shared_instance<T[block_threads][size | 1]>();
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < size; ++i) columns[threadIdx.x][i] = entry(i);
@@ -57,14 +61,6 @@ struct Column {
     }
   }
 };
-
-/// `times_power_of_two` for many entries, as two factors of which neither overflows.
-template <class T>
-__device__ auto scaling_by(int exponent) {
-  const Real<T> first = std::ldexp(Real<T>{1}, exponent / 2);
-  const Real<T> second = std::ldexp(Real<T>{1}, exponent - exponent / 2);
-  return [=](T x) { return x * first * second; };
-}
 
 template <class T, int size>
 __device__ __forceinline__ Loaded load_column(const View<const T>& member, Column<T, size>& a) {
@@ -86,7 +82,7 @@ __device__ __forceinline__ Loaded load_column(const View<const T>& member, Colum
 }
 
 template <class T, int size>
-__global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, Status* statuses) {
+__global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, StatusRow statuses) {
   using Own = Column<T, size>;
   // The lanes that are left over take part in the shuffles.
   const bool exists = global_thread() / Own::lanes < members.count();
@@ -113,7 +109,7 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
 #pragma unroll
     for (int i = j; i < size; ++i) a.at[i] = i == j ? T(h.beta) : v.at[i];
   }
-  if (exists && column == 0) statuses[k] = loaded.finite ? Status::ok : Status::non_finite;
+  if (exists && column == 0) statuses.set(k, loaded.status());
   const auto restored = scaling_by<T>(loaded.exponent);
   Own::store(rs[k], exists, [&](int i) { return i > column ? T{} : restored(a.at[i]); });
   if (qs.empty()) return;
@@ -128,12 +124,12 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
   Own::store(qs[k], exists, [&](int i) { return q.at[i]; });
 }
 
-template <int size, class T>
+template <int choice = 0, class T>
 void launch_smallest(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r,
-                     Status* statuses) {
+                     StatusRow statuses) {
+  constexpr int size = sizes[choice];
   if constexpr (size < largest_tiny_side<T>) {
-    if (std::max(a.rows(), a.cols()) > size)
-      return launch_smallest<std::min(2 * size, size + 8)>(context, a, q, r, statuses);
+    if (std::max(a.rows(), a.cols()) > size) return launch_smallest<choice + 1>(context, a, q, r, statuses);
   }
   launch(context, tiny_qr_kernel<Native<T>, size>,
          {ceil_div(a.count() * lanes_for<size>, block_threads), block_threads}, as_native(a), as_native(q),
@@ -143,12 +139,12 @@ void launch_smallest(const CudaContext& context, const Members<T>& a, Packed<T> 
 }  // namespace
 
 template <class T>
-void tiny_qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses) {
-  launch_smallest<4>(context, a, q, r, statuses);
+void tiny_qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses) {
+  launch_smallest(context, a, q, r, statuses);
 }
 
 #define INSTANTIATE(T) \
-  template void tiny_qr<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<T>, Status*);
+  template void tiny_qr<T>(const CudaContext&, const Members<T>&, Packed<T>, Packed<T>, StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

@@ -4,12 +4,8 @@
 
 namespace eigentile::kernels::batch {
 
-/// What the registers hold.
+/// `qr` for members whose `qr_method` is `tiny`.
 template <class T>
-inline constexpr int largest_tiny_side = sizeof(T) <= 8 ? warp_size : warp_size / 2;
-
-/// `qr` for members with no side over `largest_tiny_side`.
-template <class T>
-void tiny_qr(const CudaContext&, const Members<T>& a, Packed<T> q, Packed<T> r, Status* statuses);
+void tiny_qr(const CudaContext&, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses);
 
 }  // namespace eigentile::kernels::batch

@@ -161,7 +161,7 @@ __device__ R team_sum(R mine, R (&shares)[most_warps]) {
 template <class T, bool near_vectors>
 __global__ void __launch_bounds__(largest_team, 1)
     tridiagonalize_kernel(Members<T> members, int first_near, Packed<T> far_vectors, Reduction<T> reduction,
-                          Status* statuses) {
+                          StatusRow statuses) {
   using R = Real<T>;
   constexpr int width = Strips<T>::width;
   const Index member = blockIdx.x;
@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(largest_team, 1)
     return (strip < first_near ? far : near) + strips.offset(strip);
   });
   if (threadIdx.x == 0) {
-    statuses[member] = loaded.finite ? Status::ok : Status::non_finite;
+    statuses.set(member, loaded.status());
     reduction.tridiagonals.exponents[member] = loaded.exponent;
   }
   if (threadIdx.x < most_warps) shared.curvature_shares[threadIdx.x] = shared.tail_shares[threadIdx.x] = 0;
@@ -249,7 +249,7 @@ __global__ void __launch_bounds__(largest_team, 1)
 }  // namespace
 
 template <class T>
-Reduction<T> reduce_to_tridiagonal(const CudaContext& context, const Members<T>& a, Status* statuses) {
+Reduction<T> reduce_to_tridiagonal(const CudaContext& context, const Members<T>& a, StatusRow statuses) {
   using N = Native<T>;
   const Index count = a.count();
   const Index n = a.rows();
@@ -282,7 +282,7 @@ Reduction<T> reduce_to_tridiagonal(const CudaContext& context, const Members<T>&
 }
 
 #define INSTANTIATE(T) \
-  template Reduction<T> reduce_to_tridiagonal<T>(const CudaContext&, const Members<T>&, Status*);
+  template Reduction<T> reduce_to_tridiagonal<T>(const CudaContext&, const Members<T>&, StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

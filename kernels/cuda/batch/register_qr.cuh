@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/cuda/batch/team.cuh"
+
+namespace eigentile::kernels::batch {
+
+/// `qr` for members whose `qr_method` is `in_registers`.
+template <class T>
+void register_qr(const CudaContext&, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses);
+
+}  // namespace eigentile::kernels::batch
