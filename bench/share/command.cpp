@@ -29,7 +29,8 @@ counts in proportion. "smallest part" is the slowest process's rate over the mea
 if more of the processes' threads, of any kind, are runnable than there are cores.
 
 A reaction has two times: until the ledger shows the new shares, and until the first process's runnable
-threads are also down to its half, or two above it. The second includes any wait for parallel work.)";
+threads are also down to its half, or two above it. The second includes any wait for parallel work:
+"lull alone" is the longest such wait in one solve that has all the cores.)";
 
 const std::map<std::string, void (*)(const share::Options&, Index)> scenarios{
     {"throughput", share::compare_with_hand_set_budgets},

@@ -23,6 +23,22 @@ class Pair {
     resident_.watch_threads();
   }
 
+  /// The longest stretch of one solve in which the resident, with all the cores, has too few tasks to show
+  /// it.
+  void time_lull() const {
+    const double first_end = resident_.controls().last_solve_end;
+    resident_.wait_until([&] { return resident_.controls().last_solve_end > first_end; });
+    const double start = resident_.controls().last_solve_end;
+    double last_busy = now();
+    double longest = 0;
+    resident_.wait_until([&] {
+      longest = std::max(longest, now() - last_busy);
+      if (uses_more_than_half()) last_busy = now();
+      return resident_.controls().last_solve_end > start;
+    });
+    std::printf(" | lull alone %d", static_cast<int>(1e3 * longest));
+  }
+
   void arrive(const char* event) {
     const double start = now();
     visitor_.controls().paused = false;
@@ -48,6 +64,9 @@ class Pair {
  private:
   int half() const { return (cores_ + 1) / 2; }
 
+  /// One thread more than its half might be only the ledger's own.
+  bool uses_more_than_half() const { return resident_.running_threads() >= std::min(cores_, half() + 2); }
+
   bool is_divided() const {
     const LedgerContents ledger = read_ledger();
     return resident_.share_in(ledger) <= half() && visitor_.share_in(ledger) >= cores_ / 2;
@@ -60,11 +79,9 @@ class Pair {
   }
 
   void report_return(const char* event, double start) const {
-    // One thread more than its half might be only the ledger's own.
-    const int more = std::min(cores_, half() + 2);
     report(
         event, start, [&] { return resident_.share_in(read_ledger()) == cores_; },
-        [&] { return resident_.running_threads() >= more; });
+        [&] { return uses_more_than_half(); });
   }
 
   void report(const char* event, double start, const std::function<bool()>& agreed,
@@ -89,6 +106,7 @@ void time_reactions(const Options& options, Index order) {
   for (int round = 0; round < options.rounds; ++round) {
     Pair pair({Library::ours, order}, options.cores);
     std::printf("reaction   n=%-5ld ms until shares/threads follow", static_cast<long>(order));
+    pair.time_lull();
     pair.arrive("newcomer");
     pair.finish();
     pair.arrive("back");

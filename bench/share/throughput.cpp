@@ -123,7 +123,8 @@ void compare_with_hand_set_budgets(const Options& options, Index order) {
     const Best best = best_hand_set(count, options, [&](int budget) { return hand_set(order, budget); });
     print_start("throughput", order, count, ours, "budget " + std::to_string(best.threads) + ':',
                 best.throughput);
-    std::printf(" | smallest part %.0f%%", 100 * ours.smallest_part);
+    std::printf(" | smallest part %.0f%% (hand-set: %.0f%%)", 100 * ours.smallest_part,
+                100 * best.throughput.smallest_part);
     if (ours.samples > 0) {
       std::printf(" | oversubscribed in %d of %d samples (hand-set: %d of %d)", ours.oversubscribed_samples,
                   ours.samples, best.throughput.oversubscribed_samples, best.throughput.samples);
