@@ -11,7 +11,7 @@
 namespace eigentile::bench {
 namespace {
 
-constexpr int turns = 18;
+constexpr int turns = 54;
 
 /// Leaves the memory pools as a program finds them that has used the GPU, but not on this size.
 void forget_sizes(const Platform& platform) {

@@ -71,7 +71,7 @@ build() (
   flock 9 # several runs may start at once
   local options=(${EIGENTILE_WERROR:+"-DEIGENTILE_WERROR=$EIGENTILE_WERROR"})
   if [[ ! -f build/build.ninja && ! -f build/Makefile ]]; then
-    say "building into $root/build; the first time takes some minutes"
+    say "building into $root/build; the first time takes minutes, or up to an hour on two cores with CUDA"
     cmake --preset default "${options[@]}"
   elif ((${#options[@]} > 0)); then
     cmake -B build "${options[@]}"
