@@ -91,9 +91,9 @@ bool fits_one_task(const Shape& shape, Index cores) {
          runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 30e-3 : 2.5e-3);
 }
 
-/// Up to this size, the tiled algorithms' launches take longer than one warp does for the whole.
-bool fits_one_warp(const Shape& shape) {
-  constexpr Index longest_side = 16;
+/// Up to this size, the tiled algorithms' launches take longer than one block of threads does for the whole.
+bool fits_one_block(const Shape& shape) {
+  const Index longest_side = shape.solver == Solver::qr ? 128 : 16;
   return shape.rows > 0 && shape.cols > 0 && std::max(shape.rows, shape.cols) <= longest_side &&
          shape.vector_entries <= 2 * longest_side * longest_side;
 }
@@ -222,7 +222,7 @@ Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::opt
         std::min(plan.one_stage_order, shape.largest_order_on_chip(placement.gpu->limits()));
   }
   if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
-  if (placement.gpu_only) plan.one_task = !tiling && !placement.in_windows() && fits_one_warp(shape);
+  if (placement.gpu_only) plan.one_task = !tiling && !placement.in_windows() && fits_one_block(shape);
   if (placement.in_windows()) cut_for_windows(plan, shape, placement);
   if (tiling) plan = plan_for_tiling(*tiling, plan);
   if (placement.gpu_first && !placement.in_windows() && plan.slab == whole) plan.fused_seconds = 1.5e-3;

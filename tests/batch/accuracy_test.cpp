@@ -87,6 +87,8 @@ TEST_P(BatchAccuracy, Svd) {
 
 TEST_P(BatchAccuracy, Qr) {
   for_shapes({{1, 1},
+              {2, 1},
+              {1, 2},
               {2, 2},
               {3, 3},
               {5, 1},
@@ -150,6 +152,19 @@ TEST_P(BatchAccuracy, QrInPanelsBesideABadMember) {
     EXPECT_EQ(statuses, (Statuses{Status::ok, Status::non_finite, Status::ok, Status::non_finite}));
     for (const int k : {0, 2})
       EXPECT_TRUE(valid_qr(members[k], unstack(q)[k], unstack(r)[k], epsilon<double>));
+  }
+}
+
+TEST_P(BatchAccuracy, QrOfPairsInSeveralBlocksBesideABadMember) {
+  Members members = random_members<Number>(900, 2, 2);
+  members[299](1, 1) = std::nan("");
+  Statuses statuses;
+  const auto result = qr(stack<Number>(members, device()), QrMode::reduced, in_chunks_of(300), &statuses);
+  const Members q = unstack(result.q);
+  const Members r = unstack(result.r);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    EXPECT_EQ(statuses[k], k == 299 ? Status::non_finite : Status::ok);
+    EXPECT_TRUE(k == 299 || valid_qr(members[k], q[k], r[k], epsilon<double>));
   }
 }
 

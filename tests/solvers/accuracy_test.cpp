@@ -52,6 +52,8 @@ TEST_P(Accuracy, Qr) {
   for_each_scalar([]<class T>() {
     for (const auto& [rows, cols] : {std::pair(83, 45), std::pair(34, 50)}) {
       sweep<T>(rows, cols, false, [](const Dense& a, const Matrix<T>& input, const Execution& execution) {
+        // As planned, so small a matrix is one task, which the panels of a whole tile never see.
+        EXPECT_TRUE(execution.tiling || valid(a, qr(input, QrMode::reduced, {.tiling = Tiling{}})));
         EXPECT_TRUE(valid(a, qr(input, QrMode::reduced, execution)));
       });
     }

@@ -62,7 +62,8 @@ __global__ void __launch_bounds__(largest_team)
 
 template <class T>
 void qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses) {
-  switch (qr_method<T>(a.rows(), a.cols())) {
+  const bool light_load = q.empty() && a.count() <= context.limits().multiprocessors;
+  switch (qr_method<T>(a.rows(), a.cols(), light_load)) {
     case QrMethod::tiny: return tiny_qr(context, a, q, r, statuses);
     case QrMethod::in_registers: return register_qr(context, a, q, r, statuses);
     case QrMethod::in_lock_step: return blocked_qr(context, a, q, r, statuses);

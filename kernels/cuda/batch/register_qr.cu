@@ -9,8 +9,6 @@ namespace eigentile::kernels::batch {
 namespace {
 
 constexpr int most_warps = 8;
-/// A narrower panel spends its time fetching reflectors.
-constexpr int least_width = 16;
 /// What a multiprocessor's registers hold with next to no spills.
 template <class T>
 constexpr int resident_warps = sizeof(T) == 4 ? 20 : 12;
@@ -29,28 +27,30 @@ struct Archive {
   constexpr int shares() const { return reflectors * spread.lanes; }
   constexpr int words() const { return (words_in_share - first_word(0)) * shares(); }
 
-  __device__ void store(int first, Share<T>& own) const {
-    for_words(first, own, [](uint4& near, uint4& far) { far = near; });
+  /// Both take the panel that begins with reflector `first`.
+  __device__ void store(int first, const Share<T>& own) const {
+    for_words(first, [&](int word, uint4& far) { far = reinterpret_cast<const uint4*>(&own)[word]; });
   }
 
-  /// Ends with the block in step.
+  /// All loads are in flight together, and while other warps finish with the last panel.
   __device__ void fetch(int first, Share<T>& own) const {
+    uint4 near[words_in_share]{};
+    for_words(first, [&](int word, uint4& far) { near[word] = far; });
     __syncthreads();
-    for_words(first, own, [](uint4& near, uint4& far) { near = far; });
+    for_words(first, [&](int word, uint4&) { reinterpret_cast<uint4*>(&own)[word] = near[word]; });
     __syncthreads();
   }
 
  private:
-  /// For the panel that begins with reflector `first`.
   template <class Action>
-  __device__ void for_words(int first, Share<T>& own, Action action) const {
+  __device__ __forceinline__ void for_words(int first, Action action) const {
     const int share = first * spread.lanes + threadIdx.x;
-    if (share >= shares()) return;
-    uint4* near = reinterpret_cast<uint4*>(&own);
-    uint4* far = data + Index{blockIdx.x} * words() + share;
-#pragma unroll 4
-    for (int word = first_word(first); word < words_in_share; ++word)
-      action(near[word], far[(word - first_word(0)) * shares()]);
+    const int begin = share < shares() ? first_word(first) : words_in_share;
+    uint4* far = data + Index{blockIdx.x} * words() + share - first_word(0) * shares();
+#pragma unroll
+    for (int word = 0; word < words_in_share; ++word, far += shares()) {
+      if (word >= begin) action(word, *far);
+    }
   }
 };
 
@@ -150,7 +150,9 @@ __global__ void __launch_bounds__(resident_warps<T>* warp_size, 1)
 template <class T>
 int warps_for(Spread<T> spread, Index all_warps, Index count, GpuLimits limits) {
   const Index to_fill = Index{limits.multiprocessors} * resident_warps<T> / count;
-  const Index wanted = std::max(to_fill, ceil_div(least_width * spread.lanes, warp_size));
+  // A narrow panel spends its time fetching reflectors, but is better than a second wave of blocks.
+  const auto for_width = [&](int columns) { return ceil_div(columns * spread.lanes, warp_size); };
+  const Index wanted = to_fill >= for_width(8) ? to_fill : for_width(12);
   const Index with_room = limits.shared_memory / Index{sizeof(Share<T>[warp_size])};
   const Index panels = ceil_div(all_warps, std::min({wanted, with_room, Index{most_warps}}));
   return static_cast<int>(ceil_div(all_warps, panels));

@@ -1,5 +1,5 @@
 // QR of members that take at most a warp. A lane keeps a column in registers, and each reflector
-// goes round by shuffles. Bound by the issue of instructions.
+// goes round by shuffles; or it keeps a whole 2 x 2 member. Bound by the issue of instructions.
 #include "kernels/cuda/batch/tiny_qr.cuh"
 
 #include "kernels/batch/qr_method.hpp"
@@ -11,7 +11,7 @@ namespace {
 constexpr int block_threads = 128;
 
 /// Members are padded to one of these. Above 16 a warp has only one, so the padding must start small.
-constexpr std::array sizes{2, 3, 4, 8, 16, 18, 24};
+constexpr std::array sizes{3, 4, 8, 16, 18, 24};
 
 template <int size>
 constexpr int lanes_for = std::bit_ceil(unsigned{size});
@@ -19,12 +19,28 @@ constexpr int lanes_for = std::bit_ceil(unsigned{size});
 /// A column, padded with zeros to `size` entries, among the lanes of its member.
 template <class T, int size>
 struct Column {
-  static constexpr int lanes = lanes_for<size>;
-
   T at[size];
 
-  __device__ static int number() { return lane_id() % lanes; }
-  __device__ static T from_column(T x, int j) { return from_lane(x, lane_id() / lanes * lanes + j); }
+  __device__ static int number() { return lane_id() % lanes_for<size>; }
+  __device__ static T from_column(T x, int j) { return from_lane(x, lane_id() - number() + j); }
+
+  /// Returns the largest `size_of` an entry.
+  __device__ __forceinline__ Real<T> load(const View<const T>& member, int j) {
+    Real<T> largest = 0;
+#pragma unroll
+    for (int i = 0; i < size; ++i) {
+      const T x = i < member.rows && j < member.cols ? member(i, j) : T{};
+      at[i] = member.conjugated ? conjugate(x) : x;
+      largest = std::fmax(largest, size_of(x));
+    }
+    return largest;
+  }
+
+  __device__ __forceinline__ void scale(int exponent) {
+    const auto scaled = scaling_by<T>(exponent);
+#pragma unroll
+    for (T& x : at) x = scaled(x);
+  }
 
   /// Column j's entries from the diagonal down.
   __device__ __forceinline__ Column tail_of(int j) const {
@@ -64,20 +80,12 @@ struct Column {
 
 template <class T, int size>
 __device__ __forceinline__ Loaded load_column(const View<const T>& member, Column<T, size>& a) {
-  Real<T> largest = 0;
-#pragma unroll
-  for (int i = 0; i < size; ++i) {
-    const T x = i < member.rows && a.number() < member.cols ? member(i, a.number()) : T{};
-    a.at[i] = member.conjugated ? conjugate(x) : x;
-    largest = std::fmax(largest, size_of(x));
-  }
+  Real<T> largest = a.load(member, a.number());
 #pragma unroll
   for (int mask = lanes_for<size> / 2; mask > 0; mask /= 2)
     largest = std::fmax(largest, from_partner(largest, mask));
   const Loaded loaded = Loaded::with_largest(largest);
-  const auto scaled = scaling_by<T>(-loaded.exponent);
-#pragma unroll
-  for (T& x : a.at) x = scaled(x);
+  a.scale(-loaded.exponent);
   return loaded;
 }
 
@@ -85,8 +93,8 @@ template <class T, int size>
 __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, StatusRow statuses) {
   using Own = Column<T, size>;
   // The lanes that are left over take part in the shuffles.
-  const bool exists = global_thread() / Own::lanes < members.count();
-  const Index k = exists ? global_thread() / Own::lanes : 0;
+  const bool exists = global_thread() / lanes_for<size> < members.count();
+  const Index k = exists ? global_thread() / lanes_for<size> : 0;
   const int reflectors = static_cast<int>(std::min(members.rows(), members.cols()));
   const int column = Own::number();
   Own a;
@@ -124,6 +132,53 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
   Own::store(qs[k], exists, [&](int i) { return q.at[i]; });
 }
 
+/// The block's `count` results from `first` on lie side by side, so shared memory joins the stores.
+template <class T>
+__device__ void store_pairs(const Column<T, 2> (&columns)[2], Packed<T> targets, Index first, int count) {
+  T* joined = shared_instance<T[4 * block_threads]>();
+  const int rows = static_cast<int>(targets.rows);
+  const int size = rows * static_cast<int>(targets.cols);
+  __syncthreads();
+#pragma unroll
+  for (int e = 0; e < 4; ++e) {
+    const int i = e % 2;
+    const int j = e / 2;
+    if (i < rows && j < targets.cols) joined[threadIdx.x * size + j * rows + i] = columns[j].at[i];
+  }
+  __syncthreads();
+  for (int e = threadIdx.x; e < count * size; e += block_threads) targets.data[first * size + e] = joined[e];
+}
+
+/// For members of at most 2 x 2, where the exchanges between lanes would be most of the work. A thread has
+/// one, padded with zeros.
+template <class T>
+__global__ void pairs_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, StatusRow statuses) {
+  const Index first = Index{blockIdx.x} * block_threads;
+  const int count = static_cast<int>(std::min<Index>(block_threads, members.count() - first));
+  const Index k = first + min(static_cast<int>(threadIdx.x), count - 1);
+  const View<const T> member = members[k];
+  Column<T, 2> a[2];
+  Real<T> largest = 0;
+#pragma unroll
+  for (int j = 0; j < 2; ++j) largest = std::fmax(largest, a[j].load(member, j));
+  const Loaded loaded = Loaded::with_largest(largest);
+  for (auto& column : a) column.scale(-loaded.exponent);
+  if (threadIdx.x < count) statuses.set(k, loaded.status());
+
+  const Reflector<T> h = make_reflector(a[0].at[0], squared_magnitude(a[0].at[1]));
+  const Column<T, 2> v{{1, a[0].at[1] * h.scale}};
+  a[1].reflect(0, v, conjugate(h.tau));
+  const Reflector<T> last = make_reflector(a[1].at[1], 0);
+  Column<T, 2> r[2]{{{h.beta, 0}}, {{a[1].at[0], last.beta}}};
+  for (auto& column : r) column.scale(loaded.exponent);
+  store_pairs(r, rs, first, count);
+  if (qs.empty()) return;
+
+  Column<T, 2> q[2]{{{1, 0}}, {{0, T(1) - last.tau}}};
+  for (auto& column : q) column.reflect(0, v, h.tau);
+  store_pairs(q, qs, first, count);
+}
+
 template <int choice = 0, class T>
 void launch_smallest(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r,
                      StatusRow statuses) {
@@ -140,7 +195,9 @@ void launch_smallest(const CudaContext& context, const Members<T>& a, Packed<T> 
 
 template <class T>
 void tiny_qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses) {
-  launch_smallest(context, a, q, r, statuses);
+  if (std::max(a.rows(), a.cols()) > 2) return launch_smallest(context, a, q, r, statuses);
+  launch(context, pairs_kernel<Native<T>>, {ceil_div(a.count(), block_threads), block_threads}, as_native(a),
+         as_native(q), as_native(r), statuses);
 }
 
 #define INSTANTIATE(T) \
