@@ -81,9 +81,17 @@ Memory& memory = *new Memory;
 
 thread_local cudaError_t last_error = cudaSuccess;
 
+/// Returns the count before. Two threads must not take it below zero between them.
+int count_down(std::atomic<int>& count) {
+  int before = count;
+  while (before > 0 && !count.compare_exchange_weak(before, before - 1)) {
+  }
+  return before;
+}
+
 cudaError_t attempt(const auto& action) {
   if (context_is_lost) return last_error = cudaErrorIllegalAddress;
-  if (calls_until_failure > 0 && --calls_until_failure == 0) return last_error = cudaErrorUnknown;
+  if (count_down(calls_until_failure) == 1) return last_error = cudaErrorUnknown;
   action();
   return cudaSuccess;
 }
@@ -114,7 +122,7 @@ cudaError_t allocate(void** pointer, std::size_t bytes, cudaMemoryType type) {
   if (allocations_left == 0 || (type == cudaMemoryTypeDevice && bytes > bytes_free()))
     return last_error = cudaErrorMemoryAllocation;
   return attempt([&] {
-    if (allocations_left > 0) --allocations_left;
+    count_down(allocations_left);
     // All ones is NaN, which shows in whatever reads a tile too soon.
     *pointer = std::memset(new char[bytes], 0xff, bytes);
     const std::lock_guard lock(memory.mutex);
