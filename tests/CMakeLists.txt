@@ -26,7 +26,9 @@ set(slow "Budget.*:Guest.*:*Leaks.*")
 foreach(program codelet_test runtime_test)
   target_link_libraries(${program} PRIVATE test_support)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${slow}" PROPERTIES LABELS quick)
-  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "${slow}")
+  # glibc counts the free blocks in its threads' caches as in use, which would pass for a leak.
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "${slow}"
+                       PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 endforeach()
 
 add_subdirectory(solvers)
