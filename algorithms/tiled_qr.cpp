@@ -2,6 +2,7 @@
 
 #include "codelets/apply_reflectors.hpp"
 #include "codelets/factor_panel.hpp"
+#include "codelets/factor_small.hpp"
 #include "codelets/finish_raw_panel.hpp"
 
 namespace eigentile::algorithms {
@@ -29,6 +30,11 @@ Region<T> acted_on(Side side, const Region<T>& c, Range range) {
 
 /// Q is the product of its factors in order, so whether the first of them is the first to meet c.
 bool first_factor_first(Side side, Op op) { return (side == Side::left) == (op == Op::adjoint); }
+
+bool is_small_leaf_on_cpu(const Job& job, Index rows, Index cols) {
+  return job.plan().one_task && job.placement().gpu == nullptr && cols <= std::min(rows, job.plan().panel) &&
+         rows <= job.plan().domain;
+}
 
 }  // namespace
 
@@ -83,6 +89,10 @@ TiledQr<T>::TiledQr(Job& job, const Source<T>& source, const Region<T>& r, Panel
   const Index k = std::min(m, n);
   a_ = job.workspace<T>(m, n, {job.plan().domain, k > width_ ? width_ : job.plan().slab});
   diagonal_blocks_ = job.workspace<T>(std::min(width_, k), k, {0, width_});
+  if (is_small_leaf_on_cpu(job, m, n)) {
+    factor_in_one_task(job, source, r);
+    return;
+  }
   magnitude_ = measure(job, source);
 
   Index delivered = 0;
@@ -109,6 +119,16 @@ TiledQr<T>::TiledQr(Job& job, const Source<T>& source, const Region<T>& r, Panel
     }
     deliver_up_to(group.end);
   }
+}
+
+template <class T>
+void TiledQr<T>::factor_in_one_task(Job& job, const Source<T>& source, const Region<T>& r) {
+  magnitude_ = job.workspace<double>(1, 1);
+  const TiledMatrix<T> factor = job.workspace<T>(a_.cols(), a_.cols());
+  panels_.emplace_back(a_, factor);
+  job.stage("one task");
+  job.submit<codelets::FactorSmall<T>>(source.stored, source.orientation, magnitude_, a_, diagonal_blocks_,
+                                       factor, r);
 }
 
 template <class T>

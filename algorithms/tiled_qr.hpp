@@ -18,6 +18,9 @@ class PanelQr {
  public:
   /// Leaves are cut where the matrix's tiles meet, so the panel's `first_row` in it matters.
   PanelQr(Job& job, const Region<T>& panel, Index first_row, const Region<T>& r, PanelTree tree);
+  /// One leaf, which the caller factors.
+  PanelQr(const Region<T>& v, const TiledMatrix<T>& factor)
+      : v_(v), leaves_{{0, v.rows()}}, factors_(factor) {}
 
   void apply(Job& job, Side side, Op op, const Region<T>& c, bool critical) const;
   Index tallest_leaf() const { return std::ranges::max(leaves_, {}, &Range::size).size(); }
@@ -57,6 +60,7 @@ class TiledQr {
   void form_q(Job& job, const Region<T>& q) const;
 
  private:
+  void factor_in_one_task(Job& job, const Source<T>& source, const Region<T>& r);
   void copy_r(Job& job, const Region<T>& r, Range columns, const Magnitude& multiply_by) const;
   void update(Job& job, Index panel, Range cols, bool critical) const;
   Region<T> diagonal_block(Range cols) const { return diagonal_blocks_.block({0, cols.size()}, cols); }
