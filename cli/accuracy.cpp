@@ -16,14 +16,33 @@ constexpr double eig_limit = 20;
 template <class T>
 using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
+/// c - a, in the memory of c.
+template <class T>
+Matrix<T> minus(const Matrix<T>& c, const Matrix<T>& a) {
+  std::ranges::transform(c, a, c.begin(), std::minus());
+  return c;
+}
+
 /// c - op(a) op(b), in the memory of c.
 template <class T>
 Matrix<T> minus_product(const Matrix<T>& c, Op op_a, const Matrix<T>& a, Op op_b, const Matrix<T>& b) {
   const auto operand = [](Op op, const Matrix<T>& x) {
     return op == Op::none ? x.view() : x.view().adjoint();
   };
-  std::ranges::transform(c, matmul(operand(op_a, a), operand(op_b, b)), c.begin(), std::minus());
-  return c;
+  return minus(c, matmul(operand(op_a, a), operand(op_b, b)));
+}
+
+/// Long rows are summed by halves, or their rounding errors would count against the solver.
+template <class T>
+Matrix<T> pairwise_product(View<T> a, View<T> b) {
+  if (a.rows == 0 || a.cols <= 8 * a.rows) return matmul(a, b);
+  const auto part = [&](Index first, Index count) {
+    return pairwise_product(a.block(0, first, a.rows, count), b.block(first, 0, count, b.cols));
+  };
+  const Index half = a.cols / 2;
+  const Matrix<T> sum = part(0, half);
+  std::ranges::transform(sum, part(half, a.cols - half), sum.begin(), std::plus());
+  return sum;
 }
 
 /// A copy in double precision, with column j multiplied by `factor(j)`.
@@ -196,18 +215,10 @@ Ratio lstsq_ratio(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
   const Scaled right(b);
   const auto solution = widen(x.view(), right.factor);
   for (auto& value : solution) value /= left.factor;
-  // For a wide A, the norm of A in the place of its adjoint's would fail LAPACK's answers too.
-  const bool wide = a.cols() > a.rows();
-  const double outer =
-      wide ? std::max(left.norm, one_norm(widen(left.matrix.view().transposed()))) : left.norm;
-  const double norm = outer * (left.norm * one_norm(solution) + right.norm);
-  const auto residual = minus_product(right.matrix, Op::none, left.matrix, Op::none, solution);
-  const Matrix<Wide<T>> zero(x.rows(), x.cols());
-  std::ranges::fill(zero, 0);
-  const auto gradient = minus_product(zero, Op::adjoint, left.matrix, Op::none, residual);
-  return {"residual",
-          wide ? "|A'(B - A X)| / (n max(|A|, |A'|) (|A| |X| + |B|) eps)"
-               : "|A'(B - A X)| / (m |A| (|A| |X| + |B|) eps)",
+  const double norm = left.norm * (left.norm * one_norm(solution) + right.norm);
+  const auto residual = minus(right.matrix, pairwise_product<Wide<T>>(left.matrix.view(), solution.view()));
+  const auto gradient = matmul(left.matrix.view().adjoint(), residual.view());
+  return {"residual", "|A'(B - A X)| / (max(m,n) |A| (|A| |X| + |B|) eps)",
           ratio<T>(one_norm(gradient), std::max(a.rows(), a.cols()), norm), qr_limit};
 }
 

@@ -25,6 +25,8 @@ struct LeastSquares {
   Packed<double> magnitudes;
   Packed<S> tall, scaled_b, residual, q, r, u, vh, c, rotated, y;
   Packed<R> s;
+  // Empty unless the matrix is very wide.
+  Packed<S> terms, step_of_x;
   StatusRow factor_statuses;
 
   template <class Team>
@@ -41,23 +43,24 @@ struct LeastSquares {
     if (statuses[k] != Status::ok) return;
     const bool wide = a.rows() < a.cols();
     const Index order = r.rows;
-    Index rank = 0;
-    while (rank < order && s[k][rank] > rcond * s[k][0]) ++rank;
+    const Index rank = rank_at(k, rcond);
 
-    const Tile<S> right_side = wide ? scaled_b[k] : c[k];
-    if (!wide) team.multiply(Op::adjoint, q[k], scaled_b[k], right_side);
-    team.multiply(wide ? Op::none : Op::adjoint, wide ? vh[k] : u[k], right_side, rotated[k]);
-    team.for_each(order, b.cols(),
-                  [&](Index i, Index j) { rotated[k](i, j) = i < rank ? rotated[k](i, j) / s[k][i] : S{}; });
-    team.multiply(wide ? Op::none : Op::adjoint, wide ? u[k] : vh[k], rotated[k], y[k]);
+    const Tile<S> right_side = c[k];
+    if (wide) {
+      team.for_each(order, b.cols(), [&](Index i, Index j) { right_side(i, j) = scaled_b[k](i, j); });
+    } else {
+      team.multiply(Op::adjoint, q[k], scaled_b[k], right_side);
+    }
+    solve_by_svd(team, k, rank);
     if (!out.residuals.empty()) find_residuals(team, k);
     if (rank == order) {
       team.substitute(wide ? Op::adjoint : Op::none, r[k], right_side);
       prefer_if_finite(team, right_side, y[k]);
       const R spread = s[k][order - 1] / s[k][0];
-      if (!wide && spread * spread < std::numeric_limits<R>::epsilon()) refine(team, k);
+      if (!wide && spread * spread < std::numeric_limits<R>::epsilon()) refine_tall(team, k);
     }
     if (wide) team.multiply(Op::none, q[k], y[k], out.x[k]);
+    if (!terms.empty()) refine_wide(team, k);
 
     const Tile<const double> of_a = magnitudes[k].block(0, 0, 1, 1);
     const ScaleFactor to_solution = scale_factor({of_a, magnitudes[k].block(1, 0, 1, 1)});
@@ -89,6 +92,22 @@ struct LeastSquares {
     return largest;
   }
 
+  EIGENTILE_HOST_DEVICE Index rank_at(Index k, double cutoff) const {
+    Index rank = 0;
+    while (rank < r.rows && s[k][rank] > cutoff * s[k][0]) ++rank;
+    return rank;
+  }
+
+  /// y = R^+ c, or the same for the adjoint of R if the matrix is wide.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void solve_by_svd(Team& team, Index k, Index rank) const {
+    const bool wide = a.rows() < a.cols();
+    team.multiply(wide ? Op::none : Op::adjoint, wide ? vh[k] : u[k], c[k], rotated[k]);
+    team.for_each(r.rows, b.cols(),
+                  [&](Index i, Index j) { rotated[k](i, j) = i < rank ? rotated[k](i, j) / s[k][i] : S{}; });
+    team.multiply(wide ? Op::none : Op::adjoint, wide ? u[k] : vh[k], rotated[k], y[k]);
+  }
+
   /// Of the part of b that is orthogonal to Q.
   template <class Team>
   EIGENTILE_HOST_DEVICE void find_residuals(Team& team, Index k) const {
@@ -104,7 +123,7 @@ struct LeastSquares {
   /// One step on the semi-normal equations, with both products in twice the precision. It takes out the error
   /// of the factorisation, which would otherwise leave the last digits of an ill-conditioned fit to chance.
   template <class Team>
-  EIGENTILE_HOST_DEVICE void refine(Team& team, Index k) const {
+  EIGENTILE_HOST_DEVICE void refine_tall(Team& team, Index k) const {
     const Tile<S> matrix = tall[k];
     const Tile<S> step = rotated[k];
     team.for_each(matrix.rows, step.cols, [&](Index i, Index j) {
@@ -132,6 +151,27 @@ struct LeastSquares {
     });
   }
 
+  /// One step, from a residual that is summed in short pieces.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void refine_wide(Team& team, Index k) const {
+    const Tile<S> x = out.x[k];
+    const Index piece = longest_plain_sum(r.rows);
+    for (Index first = 0; first < x.rows; first += piece) {
+      const Index length = std::min(piece, x.rows - first);
+      team.multiply(Op::adjoint, tall[k].block(first, 0, length, r.rows), x.block(first, 0, length, x.cols),
+                    terms[k].block(0, first / piece * x.cols, r.rows, x.cols));
+    }
+    team.for_each(r.rows, x.cols, [&](Index i, Index j) {
+      CompensatedSum<S> sum;
+      sum.add_product(scaled_b[k](i, j), S(1));
+      for (Index col = j; col < terms.cols; col += x.cols) sum.add_product(terms[k](i, col), S(-1));
+      c[k](i, j) = sum.rounded();
+    });
+    solve_by_svd(team, k, rank_at(k, refinement_cutoff<S>(rcond)));
+    team.multiply(Op::none, q[k], y[k], step_of_x[k]);
+    team.for_each(x.rows, x.cols, [&](Index i, Index j) { x(i, j) += step_of_x[k](i, j); });
+  }
+
   template <class Team>
   static EIGENTILE_HOST_DEVICE void prefer_if_finite(Team& team, Tile<S> substituted, Tile<S> solution) {
     team.for_each(solution.cols, 1, [&](Index j, Index) {
@@ -148,6 +188,7 @@ LeastSquares<T> reserve_least_squares(const Context& context, const Members<T>& 
   const Index count = a.count();
   const Index k = std::min(a.rows(), a.cols());
   const Index length = std::max(a.rows(), a.cols());
+  const Index refined_sides = is_very_wide(a.rows(), a.cols()) ? b.cols() : 0;
   const auto matrices = [&](Index rows, Index cols) { return packed_scratch<T>(context, count, rows, cols); };
   return {a,
           b,
@@ -166,6 +207,8 @@ LeastSquares<T> reserve_least_squares(const Context& context, const Members<T>& 
           matrices(k, b.cols()),
           matrices(k, b.cols()),
           packed_scratch<Real<T>>(context, count, k),
+          matrices(k, refined_sides == 0 ? 0 : refined_sides * ceil_div(length, longest_plain_sum(k))),
+          matrices(length, refined_sides),
           {context.scratch<Status>(count).data}};
 }
 

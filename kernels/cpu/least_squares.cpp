@@ -3,6 +3,13 @@
 namespace eigentile::kernels {
 
 template <class T>
+void add_multiple(const CpuContext&, Real<T> factor, ConstTile<T> x, Tile<T> y) {
+  for (Index j = 0; j < y.cols; ++j) {
+    for (Index i = 0; i < y.rows; ++i) y(i, j) += factor * x(i, j);
+  }
+}
+
+template <class T>
 void divide_by_values(const CpuContext&, ConstTile<double> values, double rcond, Tile<T> c,
                       Tile<Index> rank) {
   Index count = 0;
@@ -34,6 +41,7 @@ void squared_column_norms(const CpuContext&, ConstTile<T> c, Scaling scaling, Ti
 }
 
 #define INSTANTIATE(T)                                                                                   \
+  template void add_multiple<T>(const CpuContext&, Real<T>, ConstTile<T>, Tile<T>);                      \
   template void divide_by_values<T>(const CpuContext&, ConstTile<double>, double, Tile<T>, Tile<Index>); \
   template void prefer_substitution<T>(const CpuContext&, ConstTile<Index>, ConstTile<T>, Tile<T>);      \
   template void squared_column_norms<T>(const CpuContext&, ConstTile<T>, Scaling, Tile<Real<T>>);

@@ -6,6 +6,15 @@ namespace eigentile::kernels {
 namespace {
 
 template <class T>
+struct AddEntry {
+  Real<T> factor;
+  Tile<const T> x;
+  Tile<T> y;
+
+  __device__ void operator()(Index i, Index j) const { y(i, j) += factor * x(i, j); }
+};
+
+template <class T>
 struct DivideEntry {
   Tile<const double> values;
   double rcond;
@@ -47,6 +56,11 @@ __global__ void norms_kernel(Tile<const T> c, Scaling scaling, Real<T>* norms) {
 }  // namespace
 
 template <class T>
+void add_multiple(const CudaContext& context, Real<T> factor, ConstTile<T> x, Tile<T> y) {
+  for_each_entry(context, y.rows, y.cols, AddEntry<Native<T>>{factor, native(x), native(y)});
+}
+
+template <class T>
 void divide_by_values(const CudaContext& context, ConstTile<double> values, double rcond, Tile<T> c,
                       Tile<Index> rank) {
   if (values.empty()) check(cudaMemsetAsync(rank.data, 0, sizeof(Index), context.stream()));
@@ -68,6 +82,7 @@ void squared_column_norms(const CudaContext& context, ConstTile<T> c, Scaling sc
 }
 
 #define INSTANTIATE(T)                                                                                    \
+  template void add_multiple<T>(const CudaContext&, Real<T>, ConstTile<T>, Tile<T>);                      \
   template void divide_by_values<T>(const CudaContext&, ConstTile<double>, double, Tile<T>, Tile<Index>); \
   template void prefer_substitution<T>(const CudaContext&, ConstTile<Index>, ConstTile<T>, Tile<T>);      \
   template void squared_column_norms<T>(const CudaContext&, ConstTile<T>, Scaling, Tile<Real<T>>);

@@ -52,7 +52,16 @@ TEST(SummaryRatios, MeasureTheGradientOfLeastSquares) {
   const M b{{0}, {8}};
   EXPECT_EQ(cli::lstsq_ratio(a, b, M{{4}}).value, 0);
   EXPECT_DOUBLE_EQ(cli::lstsq_ratio(a, b, M{{5}}).value, 2 / (2 * 2 * (2 * 5 + 8) * epsilon));
-  EXPECT_DOUBLE_EQ(cli::lstsq_ratio(M{{1, 1}}, M{{8}}, M{{4}, {5}}).value, 2 / (2 * 2 * (9 + 8) * epsilon));
+  EXPECT_DOUBLE_EQ(cli::lstsq_ratio(M{{1, 1}}, M{{8}}, M{{4}, {5}}).value, 2 / (2 * (9 + 8) * epsilon));
+}
+
+TEST(SummaryRatios, DoNotChargeLeastSquaresWithTheirOwnLongSums) {
+  constexpr Index n = 4096;
+  const M a(1, n);
+  const M x(n, 1);
+  std::ranges::fill(a, 1);
+  std::ranges::fill(x, 0.7);
+  EXPECT_LT(cli::lstsq_ratio(a, M{{0.7 * n}}, x).value, 1);
 }
 
 TEST(SummaryRatios, MeasureAWrongComplexEigenvalueAndAShortVector) {

@@ -26,14 +26,14 @@ template <class T>
 void solve_other_problems(Index order, Device device, const Inspection& after, const Execution& execution) {
   const Dense tall = random<T>(2 * order + 5, order / 2 + 1);
   const Dense skinny = random<T>(40 * order, 9);
-  for (const Dense& a : {tall, adjoint(tall), skinny}) {
+  for (const Dense& a : {tall, adjoint(tall), skinny, adjoint(skinny)}) {
     SCOPED_TRACE(testing::Message() << a.rows() << " x " << a.cols());
     const Matrix<T> input = narrow<T>(a, device);
     const Dense b = random<T>(a.rows(), 3, 2);
     EXPECT_TRUE(valid(a, seen(qr(input, QrMode::reduced, execution), "qr", after)));
     const Matrix<T> x = seen(lstsq(input, narrow<T>(b, device), {}, execution), "lstsq", after).x;
     EXPECT_TRUE(valid_lstsq(a, b, widen(x), epsilon<T>));
-    if (a.rows() == skinny.rows()) continue;
+    if (a.size() == skinny.size()) continue;
     EXPECT_TRUE(valid(a, seen(svd(input, SvdMode::full, execution), "svd", after)));
   }
 

@@ -59,6 +59,8 @@ TEST_P(EveryKernel, OfASmallGpu) {
 TEST_P(EveryKernel, LeastSquares) {
   EXPECT_TRUE(alone(lstsq_holds, noise(40, 33)));
   EXPECT_TRUE(in_a_batch(lstsq_holds, noise(12, 5)));
+  EXPECT_TRUE(alone(lstsq_holds, noise(3, 130), Tiling{0, 2}));
+  EXPECT_TRUE(in_a_batch(lstsq_holds, noise(3, 130)));
 }
 
 TEST_P(EveryKernel, BatchedQr) {

@@ -148,6 +148,20 @@ TEST_P(HardCase, LstsqOfAnExactlySingularMatrixWithNoCutOff) {
   EXPECT_TRUE(std::isfinite(x[1]));
 }
 
+/// The rounding errors of a nearly constant row all have one sign. LAPACK's gelsd misses the limit up to
+/// a hundredfold for these.
+TEST_P(HardCase, LstsqOfLongRowsThatAreNearlyConstant) {
+  for (const Precision& type : precisions) {
+    for (const auto& [rows, cols] : {std::pair(1, 4000), {2, 513}, {3, 2048}, {9, 72}, {9, 73}, {9, 2049}}) {
+      SCOPED_TRACE(testing::Message() << rows << " x " << cols);
+      holds_everywhere(lstsq_holds, type, generate(rows, cols, [](Index i, Index j) {
+                         return 0.7 * static_cast<double>(std::min(i, j) + 1);
+                       }));
+      holds_everywhere(lstsq_holds, type, generate(rows, cols, [](Index, Index) { return 0.7; }));
+    }
+  }
+}
+
 TEST_P(HardCase, QrKeepsTinyColumnsAccurate) {
   const Dense a = random<float>(300, 40);
   const auto column_scale = [](Index j) { return std::ldexp(1.0, -2 * static_cast<int>(j)); };

@@ -76,6 +76,15 @@ Dense operator-(const Dense& a, const Dense& b) {
   return generate(a.rows(), a.cols(), [&](Index i, Index j) { return a(i, j) - b(i, j); });
 }
 
+Dense residual(const Dense& b, const Dense& a, const Dense& x) {
+  using Extended = std::complex<long double>;
+  return generate(b.rows(), b.cols(), [&](Index i, Index j) {
+    Extended rest = b(i, j);
+    for (Index k = 0; k < a.cols(); ++k) rest -= Extended(a(i, k)) * Extended(x(k, j));
+    return Number(rest);
+  });
+}
+
 double norm(const Dense& a) {
   double largest = 0;
   for (Index j = 0; j < a.cols(); ++j) {

@@ -29,6 +29,8 @@ Dense hermitian_part(const Dense& a);
 Dense operator*(const Dense& a, const Dense& b);
 Dense operator*(double factor, const Dense& a);
 Dense operator-(const Dense& a, const Dense& b);
+/// b - a x, summed in extended precision: over long rows, a product in double would err more than the solver.
+Dense residual(const Dense& b, const Dense& a, const Dense& x);
 /// The 1-norm; NaN if any entry is.
 double norm(const Dense& a);
 

@@ -122,7 +122,7 @@ AssertionResult valid_lstsq(const Dense& a, const Dense& b, const Dense& x, doub
   const Dense unit_b = unit_scale(b) * b;
   const Dense unit_x = (unit_scale(b) / unit_scale(a)) * x;
   const auto size = static_cast<double>(std::max(a.rows(), a.cols()));
-  return within(30, norm(adjoint(unit_a) * (unit_b - unit_a * unit_x)),
+  return within(30, norm(adjoint(unit_a) * residual(unit_b, unit_a, unit_x)),
                 size * norm(unit_a) * (norm(unit_a) * norm(unit_x) + norm(unit_b)) * epsilon);
 }
 
