@@ -19,6 +19,8 @@ struct Throughput {
   double solves_per_second = 0;
   /// What the slowest process got, over an equal part.
   double smallest_part = 0;
+  /// The same for CPU time. Where this is even and the solves are not, the cores differ in speed.
+  double smallest_part_of_time = 0;
   double cores_used = 0;
   int samples = 0;
   int oversubscribed_samples = 0;
@@ -76,13 +78,16 @@ Throughput measure(const Setup& setup, int count, const Options& options) {
   }
 
   double slowest = Controls::never;
+  double least_time = Controls::never;
   for (const Process& process : processes) {
     process.wait_until([&] { return process.controls().last_solve_end >= end; });
     const Throughput own = rates_of(process, options);
     result.solves_per_second += own.solves_per_second;
     result.cores_used += own.cores_used;
     slowest = std::min(slowest, own.solves_per_second);
+    least_time = std::min(least_time, own.cores_used);
   }
+  result.smallest_part_of_time = least_time * count / result.cores_used;
   result.smallest_part = slowest * count / result.solves_per_second;
   return result;
 }
@@ -123,8 +128,9 @@ void compare_with_hand_set_budgets(const Options& options, Index order) {
     const Best best = best_hand_set(count, options, [&](int budget) { return hand_set(order, budget); });
     print_start("throughput", order, count, ours, "budget " + std::to_string(best.threads) + ':',
                 best.throughput);
-    std::printf(" | smallest part %.0f%% (hand-set: %.0f%%)", 100 * ours.smallest_part,
-                100 * best.throughput.smallest_part);
+    std::printf(" | smallest part %.0f%%, of CPU time %.0f%% (hand-set: %.0f%%, %.0f%%)",
+                100 * ours.smallest_part, 100 * ours.smallest_part_of_time,
+                100 * best.throughput.smallest_part, 100 * best.throughput.smallest_part_of_time);
     if (ours.samples > 0) {
       std::printf(" | oversubscribed in %d of %d samples (hand-set: %d of %d)", ours.oversubscribed_samples,
                   ours.samples, best.throughput.oversubscribed_samples, best.throughput.samples);
