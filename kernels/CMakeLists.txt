@@ -1,10 +1,13 @@
 add_library(eigentile_kernels OBJECT
   cpu/band_update.cpp cpu/blas.cpp cpu/bulge_reflectors.cpp cpu/chase.cpp cpu/columns.cpp cpu/copy.cpp
-  cpu/householder.cpp cpu/lapack_drivers.cpp cpu/least_squares.cpp cpu/long_inner.cpp cpu/long_outer.cpp
-  cpu/merge.cpp cpu/product.cpp cpu/spectrum.cpp cpu/strided_copy.cpp cpu/tridiagonalize.cpp
-  cpu/batch/eigenpairs.cpp cpu/batch/least_squares.cpp cpu/batch/member.cpp cpu/batch/solvers.cpp)
+  cpu/gemv_guard.cpp cpu/householder.cpp cpu/lapack_drivers.cpp cpu/least_squares.cpp cpu/long_inner.cpp
+  cpu/long_outer.cpp cpu/merge.cpp cpu/product.cpp cpu/spectrum.cpp cpu/strided_copy.cpp
+  cpu/tridiagonalize.cpp cpu/batch/eigenpairs.cpp cpu/batch/least_squares.cpp cpu/batch/member.cpp
+  cpu/batch/solvers.cpp)
 eigentile_may_include(eigentile_kernels PUBLIC kernels)
 target_link_libraries(eigentile_kernels PUBLIC eigentile_headers PRIVATE eigentile_openblas)
+# For cpu/gemv_guard.cpp.
+target_link_options(eigentile_kernels INTERFACE "LINKER:--wrap=cgemv_,--wrap=zgemv_")
 # Vectorised sums with no OpenMP runtime, fused multiply-adds, and complex products without the checks for NaN.
 target_compile_options(eigentile_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-ffp-contract=fast>"
                        "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fcx-fortran-rules>")

@@ -17,7 +17,8 @@ add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cp
 eigentile_may_include(eigentile-simulate PRIVATE algorithms runtime)
 target_link_libraries(eigentile-simulate PRIVATE
   eigentile_headers eigentile_starpu eigentile_openblas eigentile_cuda_libraries CLI11::CLI11 PkgConfig::simgrid)
-target_link_options(eigentile-simulate PRIVATE $<TARGET_PROPERTY:eigentile_runtime,INTERFACE_LINK_OPTIONS>)
+target_link_options(eigentile-simulate PRIVATE $<TARGET_PROPERTY:eigentile_runtime,INTERFACE_LINK_OPTIONS>
+                    $<TARGET_PROPERTY:eigentile_kernels,INTERFACE_LINK_OPTIONS>)
 set_target_properties(eigentile-simulate PROPERTIES LINKER_LANGUAGE CXX)
 # SimGrid 4 has another way to make an actor, which SimGrid 3 lacks.
 set_source_files_properties(replay.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)

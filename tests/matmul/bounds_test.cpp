@@ -1,40 +1,14 @@
 // The CPU's skinny kernels read and write whole vectors, which may overlap the next row or column, but never
-// the end of a matrix. Pooled memory has room to spare, so a sanitizer would not notice.
-#include <sys/mman.h>
-#include <unistd.h>
-
+// the end of a matrix. Nor may OpenBLAS.
 #include "kernels/skinny.hpp"
 #include "tests/support/backend.hpp"
+#include "tests/support/fenced.hpp"
 
 namespace eigentile::test {
 namespace {
 
-/// Ones, before a page that cannot be touched.
-template <class T>
-class Fenced {
- public:
-  explicit Fenced(Index count) : bytes_(page_ * (count * sizeof(T) / page_ + 2)) {
-    memory_ =
-        static_cast<char*>(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    EXPECT_EQ(mprotect(memory_ + bytes_ - page_, page_, PROT_NONE), 0);
-    data_ = reinterpret_cast<T*>(memory_ + bytes_ - page_) - count;
-    std::fill_n(data_, count, T{1});
-  }
-  Fenced(const Fenced&) = delete;
-  Fenced& operator=(const Fenced&) = delete;
-  ~Fenced() { munmap(memory_, bytes_); }
-
-  T* data() const { return data_; }
-
- private:
-  const std::size_t page_ = sysconf(_SC_PAGESIZE);
-  const std::size_t bytes_;
-  char* memory_;
-  T* data_;
-};
-
 class NoScratch : public CpuContext {
-  void* allocate(std::size_t) const override { throw OutOfMemory("a skinny kernel needs no scratch"); }
+  void* allocate(std::size_t) const override { throw OutOfMemory("these products need no scratch"); }
 };
 
 template <class T>
@@ -59,6 +33,17 @@ TEST(SkinnyKernels, StayInsideTheirMatrices) {
         multiply_ones<T>(width, length, width);
         multiply_ones<T>(length, width, width);
         multiply_ones<T>(width, width, length);
+      }
+    }
+  });
+}
+
+TEST(MatrixTimesVector, StaysInsideItsMatrices) {
+  for_each_scalar([]<class T> {
+    for (const Index depth : {31, 32, 33, 70}) {
+      for (Index length = 40; length < 48; ++length) {
+        multiply_ones<T>(length, depth, 1);
+        multiply_ones<T>(1, depth, length);
       }
     }
   });
