@@ -20,6 +20,11 @@ template <class T, class... RealWork>
 using Gesvd = void(Flag, Flag, Size, Size, T*, Size, Real<T>*, T*, Size, T*, Size, T*, Size, RealWork...,
                    int*, Length, Length);
 template <class T>
+using Bdsqr = void(Flag, Size, Size, Size, Size, Real<T>*, Real<T>*, T*, Size, T*, Size, T*, Size, Real<T>*,
+                   int*, Length);
+template <class T>
+using Steqr = void(Flag, Size, Real<T>*, Real<T>*, T*, Size, Real<T>*, int*, Length);
+template <class T>
 using Geqrf = void(Size, Size, T*, Size, T*, T*, Size, int*);
 template <class T>
 using Ungqr = void(Size, Size, Size, T*, Size, const T*, T*, Size, int*);
@@ -29,7 +34,14 @@ using Geevx = void(Flag, Flag, Flag, Flag, Size, T*, Size, T*, ImaginaryParts...
                    Length, Length);
 
 extern "C" {
-void dsteqr_(Flag, Size, double* d, double* e, double* z, Size, double* work, int* info, Length);
+Steqr<float> ssteqr_;
+Steqr<double> dsteqr_;
+Steqr<Complex<float>> csteqr_;
+Steqr<Complex<double>> zsteqr_;
+Bdsqr<float> sbdsqr_;
+Bdsqr<double> dbdsqr_;
+Bdsqr<Complex<float>> cbdsqr_;
+Bdsqr<Complex<double>> zbdsqr_;
 Syevd<float> ssyevd_;
 Syevd<double> dsyevd_;
 Heevd<float> cheevd_;
@@ -209,6 +221,25 @@ bool gesvd(Workspace& workspace, Tile<T> a, Tile<T> u, Real<T>* s, Tile<T> vh) {
 }
 
 template <class T>
+bool steqr(Real<T>* diagonal, Real<T>* beside, Tile<T> q, Real<T>* work) {
+  int info = 0;
+  for_type<T>(ssteqr_, dsteqr_, csteqr_, zsteqr_)("V", Int(q.cols), diagonal, beside, q.data, leading(q),
+                                                  work, &info, 1);
+  return info == 0;
+}
+
+template <class T>
+bool bdsqr(Triangle triangle, Index order, Real<T>* diagonal, Real<T>* beside, Tile<T> u, Tile<T> vh,
+           Real<T>* work) {
+  const auto length = [&](Index entries) { return Int(u.empty() ? 0 : entries); };
+  int info = 0;
+  for_type<T>(sbdsqr_, dbdsqr_, cbdsqr_, zbdsqr_)(
+      triangle == Triangle::lower ? "L" : "U", Int(order), length(vh.cols), length(u.rows), Int(0), diagonal,
+      beside, vh.data, leading(vh), u.data, leading(u), nullptr, Int(1), work, &info, 1);
+  return info == 0;
+}
+
+template <class T>
 void geqrf(Workspace& workspace, Tile<T> a, T* taus) {
   const Work<T> work(workspace, blocked(a.cols));
   int info = 0;
@@ -252,13 +283,15 @@ GeevOutcome geevx(Workspace& workspace, bool may_scale, Tile<T> a, Complex<T>* v
   return {info == 0, std::any_of(factors + low - 1, factors + high, [](R factor) { return factor != 1; })};
 }
 
-#define INSTANTIATE(T)                                                     \
-  template bool heevd<T>(Workspace&, Tile<T>, Real<T>*);                   \
-  template bool heev_values<T>(Workspace&, Tile<T>, Real<T>*);             \
-  template bool gesdd<T>(Workspace&, Tile<T>, Tile<T>, Real<T>*, Tile<T>); \
-  template bool gesvd<T>(Workspace&, Tile<T>, Tile<T>, Real<T>*, Tile<T>); \
-  template void geqrf<T>(Workspace&, Tile<T>, T*);                         \
-  template void ungqr<T>(Workspace&, Tile<T>, Index, const T*);            \
+#define INSTANTIATE(T)                                                                     \
+  template bool heevd<T>(Workspace&, Tile<T>, Real<T>*);                                   \
+  template bool heev_values<T>(Workspace&, Tile<T>, Real<T>*);                             \
+  template bool gesdd<T>(Workspace&, Tile<T>, Tile<T>, Real<T>*, Tile<T>);                 \
+  template bool gesvd<T>(Workspace&, Tile<T>, Tile<T>, Real<T>*, Tile<T>);                 \
+  template bool steqr<T>(Real<T>*, Real<T>*, Tile<T>, Real<T>*);                           \
+  template bool bdsqr<T>(Triangle, Index, Real<T>*, Real<T>*, Tile<T>, Tile<T>, Real<T>*); \
+  template void geqrf<T>(Workspace&, Tile<T>, T*);                                         \
+  template void ungqr<T>(Workspace&, Tile<T>, Index, const T*);                            \
   template GeevOutcome geevx<T>(Workspace&, bool, Tile<T>, Complex<T>*, Tile<Complex<T>>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,6 +1,7 @@
 // LAPACK's whole-problem drivers, with one signature for real and complex types and their own workspace.
 #pragma once
 
+#include <eigentile/blas.hpp>
 #include <eigentile/context.hpp>
 
 namespace eigentile::kernels::lapack {
@@ -37,6 +38,13 @@ bool gesdd(Workspace&, Tile<T> a, Tile<T> u, Real<T>* s, Tile<T> vh);
 /// Slower, but it converges on the rare matrices on which `gesdd` does not.
 template <class T>
 bool gesvd(Workspace&, Tile<T> a, Tile<T> u, Real<T>* s, Tile<T> vh);
+
+/// These two leave the values in `diagonal`, and rotate the factors of a reduction into the vectors. `work`
+/// has four times the order.
+template <class T>
+bool steqr(Real<T>* diagonal, Real<T>* beside, Tile<T> q, Real<T>* work);
+template <class T>
+bool bdsqr(Triangle, Index order, Real<T>* diagonal, Real<T>* beside, Tile<T> u, Tile<T> vh, Real<T>* work);
 
 template <class T>
 void geqrf(Workspace&, Tile<T> a, T* taus);

@@ -10,7 +10,7 @@ using Sizes = std::vector<Index>;
 enum class Structure { hermitian, square, any };
 
 /// Most are small, as an iteration stalls or a tie breaks wrongly in a few small matrices in a thousand.
-const Sizes small{1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 11, 14, 17, 23};
+const Sizes small{1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 10, 11, 14, 17, 23};
 /// Around a warp, a band, and the multiples of both.
 const Sizes medium{25, 26, 31, 32, 33, 34, 47, 63, 64, 65, 66, 95, 97};
 

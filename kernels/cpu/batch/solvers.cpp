@@ -1,5 +1,5 @@
-// One member after another. But for most eigenpairs, LAPACK's drivers are the fastest way to do a matrix that
-// fits in a core's cache.
+// One member after another. But for most eigenpairs and tiny members, LAPACK's drivers are the fastest way to
+// do a matrix that fits in a core's cache.
 #include "kernels/batch/solvers.hpp"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 
 #include "kernels/cpu/batch/eigenpairs.hpp"
 #include "kernels/cpu/batch/member.hpp"
+#include "kernels/cpu/batch/tiny.hpp"
 #include "kernels/cpu/lapack_drivers.hpp"
 #include "kernels/cpu/phase.hpp"
 #include "kernels/cpu/short_vectors.hpp"
@@ -127,7 +128,8 @@ void eigh(const CpuContext& context, const Members<T>& a, Index first, Packed<Re
     const Tile<T> work = in_place ? vectors[k] : spare[0];
     const auto exponent = load(a[k], work, true);
     if (!exponent) return Status::non_finite;
-    const auto driver = vectors.empty() ? lapack::heev_values<T> : lapack::heevd<T>;
+    const auto driver =
+        vectors.empty() ? lapack::heev_values<T> : (is_tiny(work) ? tiny_eigh<T> : lapack::heevd<T>);
     if (!driver(workspace, work, values.rows == n ? values[k].data : all_values.data))
       return Status::no_convergence;
     if (vectors.empty() || n < smallest_order_lapack_divides || seems_orthonormal(work)) {
@@ -154,7 +156,8 @@ void svd(const CpuContext& context, const Members<T>& a, Packed<T> u, Packed<Rea
   const auto solve = [&](Index k) {
     const auto exponent = load(a[k], work);
     if (!exponent) return Status::non_finite;
-    if (!lapack::gesdd(workspace, work, u[k], s[k].data, vh[k])) {
+    const auto driver = is_tiny(work) ? tiny_svd<T> : lapack::gesdd<T>;
+    if (!driver(workspace, work, u[k], s[k].data, vh[k])) {
       load(a[k], work);
       if (!lapack::gesvd(workspace, work, u[k], s[k].data, vh[k])) return Status::no_convergence;
     }
