@@ -236,6 +236,7 @@ bool bdsqr(Triangle triangle, Index order, Real<T>* diagonal, Real<T>* beside, T
   for_type<T>(sbdsqr_, dbdsqr_, cbdsqr_, zbdsqr_)(
       triangle == Triangle::lower ? "L" : "U", Int(order), length(vh.cols), length(u.rows), Int(0), diagonal,
       beside, vh.data, leading(vh), u.data, leading(u), nullptr, Int(1), work, &info, 1);
+  if (u.empty()) order_lone_pair(diagonal, order);
   return info == 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include <eigentile/blas.hpp>
 #include <eigentile/context.hpp>
+#include <utility>
 
 namespace eigentile::kernels::lapack {
 
@@ -45,6 +46,12 @@ template <class T>
 bool steqr(Real<T>* diagonal, Real<T>* beside, Tile<T> q, Real<T>* work);
 template <class T>
 bool bdsqr(Triangle, Index order, Real<T>* diagonal, Real<T>* beside, Tile<T> u, Tile<T> vh, Real<T>* work);
+
+/// lasq1 sorts the singular values, but for the two of a 2 x 2 matrix, which rounding may have exchanged.
+template <class R>
+void order_lone_pair(R* values, Index count) {
+  if (count == 2 && values[0] < values[1]) std::swap(values[0], values[1]);
+}
 
 template <class T>
 void geqrf(Workspace&, Tile<T> a, T* taus);

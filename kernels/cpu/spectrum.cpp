@@ -20,6 +20,7 @@ void find_values(const CpuContext& context, Problem problem, ConstTile<double> d
     copy(context, diagonals.view(), work.block(0, 0, n, 2));
     int info = 0;
     lapack::dlasq1_(lapack::Int(n), &work(0, 0), &work(0, 1), &work(0, 2), &info);
+    lapack::order_lone_pair(work.data, n);
     converged = info == 0;
   }
   if (!converged) throw NumericalError("the iteration for the values did not converge");

@@ -148,6 +148,16 @@ TEST_P(HardCase, LstsqOfAnExactlySingularMatrixWithNoCutOff) {
   EXPECT_TRUE(std::isfinite(x[1]));
 }
 
+/// LAPACK's lasq1 returns some of these in the wrong order.
+TEST_P(HardCase, TwoEqualSingularValues) {
+  for (const Precision& type : precisions) {
+    for (int step = 1; step <= 40; ++step) {
+      const double x = 1 + step / 41.0;
+      holds_everywhere(svd_holds, type, Dense{{x, 0}, {0, x - 2 * type.epsilon}});
+    }
+  }
+}
+
 /// The rounding errors of a nearly constant row all have one sign. LAPACK's gelsd misses the limit up to
 /// a hundredfold for these.
 TEST_P(HardCase, LstsqOfLongRowsThatAreNearlyConstant) {
