@@ -16,12 +16,15 @@ inline constexpr int largest_tiny_side = for_type<T>(24, 24, 18, 16);
 template <class T>
 inline constexpr int column_entries_in_lane = sizeof(T) <= 8 ? 32 : 16;
 
-/// A `light_load` is R alone, of no more members than multiprocessors.
+/// A `light` one is R alone, of no more members than multiprocessors.
+enum class QrLoad { with_q, r_alone, light };
+
 template <class T>
-constexpr QrMethod qr_method(Index rows, Index cols, bool light_load = false) {
+constexpr QrMethod qr_method(Index rows, Index cols, QrLoad load = QrLoad::with_q) {
   constexpr Index most_lanes = 32;
   // Each panel of columns reads all the earlier reflectors again.
-  const Index most_reflector_entries = ((light_load ? 1024 : 512) << 10) / Index{sizeof(T)};
+  const Index most_kibibytes = load == QrLoad::with_q ? 512 : (load == QrLoad::r_alone ? 768 : 1024);
+  const Index most_reflector_entries = (most_kibibytes << 10) / Index{sizeof(T)};
   constexpr Index most_unblocked_reflectors = 32;
   const Index reflectors = std::min(rows, cols);
   if (std::max(rows, cols) <= largest_tiny_side<T>) return QrMethod::tiny;

@@ -62,8 +62,9 @@ __global__ void __launch_bounds__(largest_team)
 
 template <class T>
 void qr(const CudaContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses) {
-  const bool light_load = q.empty() && a.count() <= context.limits().multiprocessors;
-  switch (qr_method<T>(a.rows(), a.cols(), light_load)) {
+  const bool few = a.count() <= context.limits().multiprocessors;
+  const QrLoad load = !q.empty() ? QrLoad::with_q : (few ? QrLoad::light : QrLoad::r_alone);
+  switch (qr_method<T>(a.rows(), a.cols(), load)) {
     case QrMethod::tiny: return tiny_qr(context, a, q, r, statuses);
     case QrMethod::in_registers: return register_qr(context, a, q, r, statuses);
     case QrMethod::in_lock_step: return blocked_qr(context, a, q, r, statuses);
