@@ -13,6 +13,7 @@
 #include "runtime/gpu_choice.hpp"
 #include "runtime/graph.hpp"
 #include "runtime/ledger/membership.hpp"
+#include "runtime/loop_trial.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/storage.hpp"
 
@@ -168,6 +169,14 @@ bool is_short_gpu_work(const Placement& placement, const Workload& workload, con
          verdict.gpu_seconds < shared_seconds;
 }
 
+/// Of work that the estimates give to a GPU. Only an inline call ends before the next begins.
+bool loop_takes_cpu(const Verdict& verdict, const Workload& workload) {
+  thread_local LoopTrial trial;
+  const bool is_inline = cpu_seconds(workload, 1) < inline_seconds && !workload.input_pending();
+  return is_inline && verdict.cpu_seconds < 2 * verdict.gpu_seconds && placement_override == nullptr &&
+         trial.takes_cpu(workload.cost.flops, Clock::now());
+}
+
 /// The choice between the CPUs and a GPU, for host data.
 void weigh_gpu(Placement& placement, const Workload& workload, const Settings& settings) {
   Verdict& verdict = placement.verdict;
@@ -192,6 +201,10 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   }
   Distribution distribution = distribution_for(*gpu, placement.data, workload, settings);
   const bool gpu_first = estimate_saving(verdict, cores, workload, gpu, distribution) > 0;
+  if (gpu_first && loop_takes_cpu(verdict, workload)) {
+    verdict.cause = Cause::tried_in_a_loop;
+    return;
+  }
   // If even the input takes longer to send than the CPUs need for everything, the GPU is left out of it.
   const bool too_late = verdict.receive_seconds >= verdict.cpu_seconds;
   const bool too_short_to_help = !gpu_first && verdict.cpu_seconds < shared_seconds;

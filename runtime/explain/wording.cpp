@@ -58,6 +58,8 @@ std::string why_not_gpu(const Placement& placement) {
   if (verdict.cause == deterministic) return "EIGENTILE_DETERMINISTIC keeps host data there";
   if (verdict.cause == too_large)
     return "the " + size_text(placement.bytes_held) + " that it needs are not free on the GPU";
+  if (verdict.cause == tried_in_a_loop)
+    return "a loop of this call tries both sides, and keeps to the faster";
   if (started_gpus().empty() && !machine_has_gpu_driver()) return "no GPU was found";
   if (verdict.cause == no_gpu) return "no GPU is in working order";
   if (verdict.cause == gpu_not_started) return "no GPU has been started: see warm_up";

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "runtime/cost_model.hpp"
+#include "runtime/loop_trial.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/process.hpp"
@@ -26,6 +27,28 @@ TEST(FinishTime, ACpuNeverHoldsUpAGpuThatHasItsInput) {
   EXPECT_TRUE(
       gpu_finishes_first({.transfer_in = 1, .run = 2, .transfer_back = 1}, {.queue = 100, .run = 3}, true));
   EXPECT_FALSE(gpu_finishes_first({.run = 2, .transfer_back = 1}, {.queue = 100, .run = 3}, true));
+}
+
+/// A letter for the side of each call, of which those on the CPU take `cpu_microseconds`, and the others 300.
+std::string sides_in_loop(runtime::LoopTrial& trial, runtime::Clock::time_point& now, double flops,
+                          int cpu_microseconds) {
+  std::string sides;
+  while (sides.size() < 10) {
+    const bool on_cpu = trial.takes_cpu(flops, now);
+    sides += on_cpu ? 'c' : 'g';
+    now += std::chrono::microseconds(on_cpu ? cpu_microseconds : 300);
+  }
+  return sides;
+}
+
+TEST(LoopTrial, KeepsToTheFasterSideUntilTheLoopEnds) {
+  runtime::LoopTrial trial;
+  runtime::Clock::time_point now{};
+  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "ggggcccccc");
+  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "cccccccccc");
+  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 350), "ggggccccgg");
+  now += runtime::LoopTrial::longest_period;
+  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 250), "ggggcccccc");
 }
 
 TEST(Corrections, FollowMeasurementsButNotAnOutlier) {
