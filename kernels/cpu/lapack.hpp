@@ -44,6 +44,15 @@ template <class T>
 using Geqrt3 = void(Size, Size, T*, Size, T*, Size, int*);
 template <class T>
 using Hetrd = void(Flag, Size, T*, Size, Real<T>*, Real<T>*, T*, T*, Size, int*, Length);
+template <class T>
+using Bdsqr = void(Flag, Size, Size, Size, Size, Real<T>*, Real<T>*, T*, Size, T*, Size, T*, Size, Real<T>*,
+                   int*, Length);
+template <class T>
+using Steqr = void(Flag, Size, Real<T>*, Real<T>*, T*, Size, Real<T>*, int*, Length);
+template <class T>
+using Geqrf = void(Size, Size, T*, Size, T*, T*, Size, int*);
+template <class T>
+using Ungqr = void(Size, Size, Size, T*, Size, const T*, T*, Size, int*);
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
 #define EIGENTILE_DECLARE(Signature, real_name, complex_name) \
@@ -61,6 +70,10 @@ EIGENTILE_DECLARE(Potrf, potrf, potrf);
 EIGENTILE_DECLARE(Larfg, larfg, larfg);
 EIGENTILE_DECLARE(Geqrt3, geqrt3, geqrt3);
 EIGENTILE_DECLARE(Hetrd, sytrd, hetrd);
+EIGENTILE_DECLARE(Bdsqr, bdsqr, bdsqr);
+EIGENTILE_DECLARE(Steqr, steqr, steqr);
+EIGENTILE_DECLARE(Geqrf, geqrf, geqrf);
+EIGENTILE_DECLARE(Ungqr, orgqr, ungqr);
 void dsterf_(Size n, double* d, double* e, int* info);
 void dlasq1_(Size n, double* d, double* e, double* work, int* info);
 const char* openblas_get_config();

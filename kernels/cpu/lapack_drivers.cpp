@@ -19,29 +19,12 @@ using Gesdd = void(Flag, Size, Size, T*, Size, Real<T>*, T*, Size, T*, Size, T*,
 template <class T, class... RealWork>
 using Gesvd = void(Flag, Flag, Size, Size, T*, Size, Real<T>*, T*, Size, T*, Size, T*, Size, RealWork...,
                    int*, Length, Length);
-template <class T>
-using Bdsqr = void(Flag, Size, Size, Size, Size, Real<T>*, Real<T>*, T*, Size, T*, Size, T*, Size, Real<T>*,
-                   int*, Length);
-template <class T>
-using Steqr = void(Flag, Size, Real<T>*, Real<T>*, T*, Size, Real<T>*, int*, Length);
-template <class T>
-using Geqrf = void(Size, Size, T*, Size, T*, T*, Size, int*);
-template <class T>
-using Ungqr = void(Size, Size, Size, T*, Size, const T*, T*, Size, int*);
 template <class T, class LastWork, class... ImaginaryParts>
 using Geevx = void(Flag, Flag, Flag, Flag, Size, T*, Size, T*, ImaginaryParts..., T*, Size, T*, Size, int*,
                    int*, Real<T>*, Real<T>*, Real<T>*, Real<T>*, T*, Size, LastWork*, int*, Length, Length,
                    Length, Length);
 
 extern "C" {
-Steqr<float> ssteqr_;
-Steqr<double> dsteqr_;
-Steqr<Complex<float>> csteqr_;
-Steqr<Complex<double>> zsteqr_;
-Bdsqr<float> sbdsqr_;
-Bdsqr<double> dbdsqr_;
-Bdsqr<Complex<float>> cbdsqr_;
-Bdsqr<Complex<double>> zbdsqr_;
 Syevd<float> ssyevd_;
 Syevd<double> dsyevd_;
 Heevd<float> cheevd_;
@@ -54,14 +37,6 @@ Gesvd<float> sgesvd_;
 Gesvd<double> dgesvd_;
 Gesvd<Complex<float>, float*> cgesvd_;
 Gesvd<Complex<double>, double*> zgesvd_;
-Geqrf<float> sgeqrf_;
-Geqrf<double> dgeqrf_;
-Geqrf<Complex<float>> cgeqrf_;
-Geqrf<Complex<double>> zgeqrf_;
-Ungqr<float> sorgqr_;
-Ungqr<double> dorgqr_;
-Ungqr<Complex<float>> cungqr_;
-Ungqr<Complex<double>> zungqr_;
 Geevx<float, int, float*> sgeevx_;
 Geevx<double, int, double*> dgeevx_;
 Geevx<Complex<float>, float> cgeevx_;
