@@ -150,6 +150,8 @@ void deal_to_gpus(Plan& plan, const Shape& shape, const runtime::Placement& plac
     plan.gathered_rows = std::max<Index>(columns_held(shape, placement, order) / 8, 1);
   plan.uncut_columns = std::clamp<Index>(columns_held(shape, placement, shape.rows) / 4, 1, plan.slab);
   const bool by_rows = is_dealt_by_rows(shape, gpus);
+  // A GPU that streams cannot keep the panels until the last stripe has met them.
+  if (gpus > 1 && !by_rows && !placement.streams) plan.stripe = gpus * plan.slab;
   plan.homes = by_rows ? runtime::Homes{.rows = plan.domain} : runtime::Homes{.cols = plan.slab};
   plan.vector_homes = by_rows ? plan.homes : runtime::Homes{.cols = plan.vector_slab};
 }

@@ -62,6 +62,8 @@ struct Plan {
   bool by_columns = false;
   runtime::Homes homes{};
   runtime::Homes vector_homes{};
+  /// QR: the updates of far columns are put off, in stripes of this width. A multiple of `slab`.
+  Index stripe = whole;
   /// The columns that stay on the GPUs while all reflectors pass over them. A multiple of `vector_slab`.
   Index resident = whole;
   /// Lower tiles let the finished rows of a slab stay on the host.

@@ -1,5 +1,6 @@
 #include "algorithms/tiled_qr.hpp"
 
+#include "algorithms/trailing_updates.hpp"
 #include "codelets/apply_reflectors.hpp"
 #include "codelets/factor_panel.hpp"
 #include "codelets/factor_small.hpp"
@@ -109,12 +110,15 @@ TiledQr<T>::TiledQr(Job& job, const Source<T>& source, const Region<T>& r, Panel
     copy(job, source.block({0, m}, group), a_.col_block(group), {.divide_by = magnitude_});
     job.stage("factor");
     for (Index earlier = 0; earlier < std::ssize(panels_); ++earlier) update(job, earlier, group, false);
+    TrailingUpdates trailing(group, job.plan().stripe, std::ssize(panels_));
     for (const Range cols : split({group.begin, std::min(group.end, k)}, width_)) {
       panels_.emplace_back(job, a_.block({cols.begin, m}, cols), cols.begin, diagonal_block(cols), tree);
       // The next panel first, so that its factorisation overlaps the rest of the update.
       const Range next{cols.end, std::min({cols.end + width_, k, group.end})};
       update(job, cols.begin / width_, next, true);
-      update(job, cols.begin / width_, {next.end, group.end}, false);
+      const Range urgent{next.end, cols.end < k ? next.end + width_ : group.end};
+      for (const auto& [panel, due] : trailing.after(cols.begin / width_, urgent))
+        update(job, panel, due, false);
       deliver_up_to(cols.end / job.plan().slab * job.plan().slab);
     }
     deliver_up_to(group.end);

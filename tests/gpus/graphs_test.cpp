@@ -1,5 +1,6 @@
 // The graphs that several GPUs and small ones get, on the CPUs, so that they are tested without a GPU too.
 #include "algorithms/plan.hpp"
+#include "algorithms/trailing_updates.hpp"
 #include "tests/gpus/problems.hpp"
 
 namespace eigentile::test {
@@ -12,6 +13,7 @@ TEST_F(GraphsByColumns, AreRightOnCpus) {
   algorithms::override_plans([](algorithms::Plan& plan) {
     plan.by_columns = true;
     plan.vector_slab = 2 * plan.slab;
+    plan.stripe = plan.slab;
     plan.resident = 4 * plan.slab;
     plan.tile_rows = 3 * plan.slab;
     plan.gathered_rows = 50;
@@ -22,6 +24,33 @@ TEST_F(GraphsByColumns, AreRightOnCpus) {
   solve_square_problems<std::complex<float>>(97, Device::host(), is_tiled, {.tiling = Tiling{37, 11}});
   solve_other_problems<double>(90, Device::host(), is_tiled, {.tiling = Tiling{50, 7}});
   solve_other_problems<std::complex<float>>(130, Device::host(), is_tiled, {.tiling = Tiling{0, 16}});
+}
+
+TEST_F(GraphsByColumns, GiveTheSameBitsIfUpdatesArePutOff) {
+  set_gpus("none");
+  for (const auto& [rows, cols] : {std::pair{203, 203}, {90, 301}, {301, 90}}) {
+    const Matrix<double> a = narrow<double>(random<double>(rows, cols));
+    const auto factor = [&] { return qr(a, QrMode::r, {.tiling = Tiling{0, 7}}).r; };
+    algorithms::override_plans([](algorithms::Plan& plan) { plan.slab *= 2; });
+    const Matrix<double> at_once = factor();
+    algorithms::override_plans([](algorithms::Plan& plan) { plan.stripe = 2 * (plan.slab *= 2); });
+    EXPECT_TRUE(std::ranges::equal(factor(), at_once)) << rows << " x " << cols;
+  }
+}
+
+TEST(TrailingUpdates, KeepAnEvenPaceAndReachEveryColumnBeforeItIsFactored) {
+  constexpr Index panels = 128;
+  algorithms::TrailingUpdates trailing({0, panels}, panels / 8, 0);
+  // Panels are one column wide. This is how many each has met.
+  std::vector<Index> met(panels);
+  for (Index panel = 0; panel + 1 < panels; ++panel) {
+    ASSERT_EQ(met[panel + 1], panel);
+    const auto updates = trailing.after(panel, {panel + 2, panel + 3});
+    EXPECT_LE(updates.size(), 5U) << "after panel " << panel;
+    for (const auto& [applied, cols] : updates) {
+      for (Index col = cols.begin; col < cols.end; ++col) ASSERT_EQ(met[col]++, applied);
+    }
+  }
 }
 
 }  // namespace
