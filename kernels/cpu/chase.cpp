@@ -1,6 +1,7 @@
 #include "kernels/band.hpp"
 #include "kernels/cpu/short_reflectors.hpp"
 #include "kernels/cpu/vectorize.hpp"
+#include "kernels/cpu/whole_step.hpp"
 
 namespace eigentile::kernels {
 namespace {
@@ -20,17 +21,30 @@ void update_blocks(Problem problem, Tile<T> beside, Tile<T> diagonal, T* left, T
   reflect_columns(g, diagonal.block(1, 0, rows - 1, rows));
 }
 
+/// The same for square blocks of the band's width.
+template <class Step, class T>
+void update_whole_blocks(Problem problem, Tile<T> beside, Tile<T> diagonal, T* left, T* right) {
+  const auto h = Step::clear_bulge(ShortReflector<T>::load(right - band_width, band_width), beside);
+  h.store(left, band_width);
+  if (problem == Problem::tridiagonal) return Step::reflect_hermitian(h, diagonal);
+  Step::reflect_rows(h, diagonal);
+  const ShortReflector<T> g = annihilate(Side::right, diagonal.data, diagonal.ld, band_width);
+  g.store(right, band_width);
+  Step::reflect_columns(g, diagonal);
+}
+
 template <class T>
-EIGENTILE_VECTORIZE void chase_step(const ChaseWindow& window, Index sweep, Index step, Band<T> band, T* left,
-                                    T* right) {
+void chase_step(const ChaseWindow& window, Index sweep, Index step, Band<T> band, T* left, T* right) {
   const Index row = sweep + 1 + step * band_width;
-  const auto update = [&](Index rows, Index cols) {
-    update_blocks(window.problem, band.block(row, row - cols, rows, cols), band.block(row, row, rows, rows),
-                  left + row, right + row);
-  };
-  // Sizes that the compiler knows keep the reflectors in registers.
-  if (step > 0 && row + band_width <= window.order) return update(band_width, band_width);
-  update(std::min(band_width, window.order - row), step == 0 ? 1 : band_width);
+  const Index rows = std::min(band_width, window.order - row);
+  const Index cols = step == 0 ? 1 : band_width;
+  const Tile<T> beside = band.block(row, row - cols, rows, cols);
+  const Tile<T> diagonal = band.block(row, row, rows, rows);
+  with_widest_vectors([&]<int bytes>() {
+    if (rows < band_width || step == 0)
+      return update_blocks(window.problem, beside, diagonal, left + row, right + row);
+    update_whole_blocks<WholeStep<T, bytes>>(window.problem, beside, diagonal, left + row, right + row);
+  });
 }
 
 }  // namespace
