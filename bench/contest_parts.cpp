@@ -11,7 +11,12 @@
 namespace eigentile::bench {
 namespace {
 
-constexpr int turns = 54;
+/// A side's first call finds the caches as the turn before has left them. In this cycle every side follows
+/// every side once.
+constexpr std::array cycle{Target::gpu, Target::cpu,  Target::cpu,  Target::both, Target::cpu,
+                           Target::gpu, Target::both, Target::both, Target::gpu};
+constexpr int cycles = 12;
+constexpr int turns = cycles * std::ranges::count(cycle, Target::both);
 
 /// Leaves the memory pools as a program finds them that has used the GPU, but not on this size.
 void forget_sizes(const Platform& platform) {
@@ -21,18 +26,16 @@ void forget_sizes(const Platform& platform) {
   eigh(make_matrix<double>(other_order, other_order, {}, Gaussian{true}));
 }
 
-/// A machine's speed drifts by more than the sides differ, unless they take short turns. They go in every
-/// order, as each leaves the caches to the next. A slow side has fewer turns, and a hopeless one a single
-/// call.
+/// A machine's speed drifts by more than the sides differ, unless they take short turns. A slow side has
+/// fewer turns, and a hopeless one a single call.
 std::map<Target, Timing> time_in_turns(const TimedCall& call, const Platform& platform,
                                        const Repeats& repeats) {
   constexpr double hopeless_ratio = 5;
   std::map<Target, std::vector<Timing>> samples;
   std::map<Target, double> spent;
   double best = std::numeric_limits<double>::infinity();
-  std::array order{Target::both, Target::gpu, Target::cpu};
-  for (int turn = 0; turn < turns; ++turn, std::ranges::next_permutation(order)) {
-    for (const Target target : order) {
+  for (int k = 0; k < cycles; ++k) {
+    for (const Target target : cycle) {
       if (spent[target] > repeats.seconds) continue;
       forget_sizes(platform);
       allow_only(target, platform.threads);

@@ -25,8 +25,9 @@ Scenarios:
   timeline    a CSV file of cores per process as four come and go, in seven phases of --seconds each
 
 A measurement starts when every process has finished one solve. A solve that straddles its start or its end
-counts in proportion. "smallest part" is the slowest process's rate over the mean. A sample is oversubscribed
-if more of the processes' threads, of any kind, are runnable than there are cores.
+counts in proportion. "smallest part" is the slowest process's rate over the mean, in the worst round.
+A sample is oversubscribed if more of the processes' threads, of any kind, are runnable than there are
+cores.
 
 A reaction has two times: until the ledger shows the new shares, and until the first process's runnable
 threads are also down to its half, or two above it. The second includes any wait for parallel work:
@@ -79,7 +80,9 @@ void add_share_command(CLI::App& app) {
   command.add_option("--seconds", options.seconds, "The length of one measurement")
       ->check(CLI::Range(0.01, 3600.0))
       ->capture_default_str();
-  command.add_option("--rounds", options.rounds, "Repeats of reaction")
+  command
+      .add_option("--rounds", options.rounds,
+                  "Repeats, in which the sides take turns; not of lone or timeline")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   command.add_option("--save", options.csv_path, "The timeline's file")->capture_default_str();

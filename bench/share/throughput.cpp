@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <deque>
+#include <span>
 #include <thread>
 
 #include "process.hpp"
@@ -18,12 +19,22 @@ constexpr std::chrono::milliseconds sample_interval(13);
 struct Throughput {
   double solves_per_second = 0;
   /// What the slowest process got, over an equal part.
-  double smallest_part = 0;
+  double smallest_part = 1;
   /// The same for CPU time. Where this is even and the solves are not, the cores differ in speed.
-  double smallest_part_of_time = 0;
+  double smallest_part_of_time = 1;
   double cores_used = 0;
   int samples = 0;
   int oversubscribed_samples = 0;
+
+  /// Rates are means over the rounds, and the smallest parts are those of the worst round.
+  void add_round(const Throughput& round, int rounds) {
+    solves_per_second += round.solves_per_second / rounds;
+    cores_used += round.cores_used / rounds;
+    smallest_part = std::min(smallest_part, round.smallest_part);
+    smallest_part_of_time = std::min(smallest_part_of_time, round.smallest_part_of_time);
+    samples += round.samples;
+    oversubscribed_samples += round.oversubscribed_samples;
+  }
 };
 
 void set_window(const Process& process, double start, double end) {
@@ -98,19 +109,36 @@ Setup hand_set(Index order, int budget) {
           {"EIGENTILE_GPUS=none", "EIGENTILE_LEDGER=off", "EIGENTILE_CPU_BUDGET=" + std::to_string(budget)}};
 }
 
-struct Best {
-  int threads = 0;
-  Throughput throughput;
+/// A machine's speed drifts, so the setups take turns, and each round begins with another.
+std::vector<Throughput> measure_in_rounds(const std::vector<Setup>& setups, int count,
+                                          const Options& options) {
+  std::vector<Throughput> results(setups.size());
+  for (int round = 0; round < options.rounds; ++round) {
+    for (std::size_t turn = 0; turn < setups.size(); ++turn) {
+      const std::size_t k = (round + turn) % setups.size();
+      results[k].add_round(measure(setups[k], count, options), options.rounds);
+    }
+  }
+  return results;
+}
+
+struct Contest {
+  Throughput ours;
+  Throughput best_rival;
+  int rival_threads = 0;
 };
 
-Best best_hand_set(int count, const Options& options, const std::function<Setup(int)>& setup_for) {
-  Best best;
-  for (const int factor : options.factors) {
-    const int threads = std::min(options.cores, factor * std::max(1, options.cores / count));
-    const Throughput tried = measure(setup_for(threads), count, options);
-    if (tried.solves_per_second > best.throughput.solves_per_second) best = {threads, tried};
-  }
-  return best;
+Contest against_hand_set(Index order, int count, const Options& options,
+                         const std::function<Setup(int)>& rival_with) {
+  const auto threads = [&](int factor) {
+    return std::min(options.cores, factor * std::max(1, options.cores / count));
+  };
+  std::vector<Setup> setups{{Library::ours, order}};
+  for (const int factor : options.factors) setups.push_back(rival_with(threads(factor)));
+  const std::vector<Throughput> results = measure_in_rounds(setups, count, options);
+  const auto rivals = std::span(results).subspan(1);
+  const auto best = std::ranges::max_element(rivals, {}, &Throughput::solves_per_second);
+  return {results.front(), *best, threads(options.factors[best - rivals.begin()])};
 }
 
 void print_start(const char* scenario, Index order, int count, const Throughput& ours,
@@ -124,28 +152,25 @@ void print_start(const char* scenario, Index order, int count, const Throughput&
 
 void compare_with_hand_set_budgets(const Options& options, Index order) {
   for (const int count : options.processes) {
-    const Throughput ours = measure({Library::ours, order}, count, options);
-    const Best best = best_hand_set(count, options, [&](int budget) { return hand_set(order, budget); });
-    print_start("throughput", order, count, ours, "budget " + std::to_string(best.threads) + ':',
-                best.throughput);
+    const auto [ours, rival, threads] =
+        against_hand_set(order, count, options, [&](int budget) { return hand_set(order, budget); });
+    print_start("throughput", order, count, ours, "budget " + std::to_string(threads) + ':', rival);
     std::printf(" | smallest part %.0f%%, of CPU time %.0f%% (hand-set: %.0f%%, %.0f%%)",
-                100 * ours.smallest_part, 100 * ours.smallest_part_of_time,
-                100 * best.throughput.smallest_part, 100 * best.throughput.smallest_part_of_time);
+                100 * ours.smallest_part, 100 * ours.smallest_part_of_time, 100 * rival.smallest_part,
+                100 * rival.smallest_part_of_time);
     if (ours.samples > 0) {
       std::printf(" | oversubscribed in %d of %d samples (hand-set: %d of %d)", ours.oversubscribed_samples,
-                  ours.samples, best.throughput.oversubscribed_samples, best.throughput.samples);
+                  ours.samples, rival.oversubscribed_samples, rival.samples);
     }
     std::puts("");
   }
 }
 
 void compare_with_openblas(const Options& options, Index order) {
-  const Throughput ours = measure({Library::ours, order}, rival_processes, options);
-  const Best best = best_hand_set(rival_processes, options, [&](int threads) {
-    return Setup{Library::openblas, order, {"OPENBLAS_NUM_THREADS=" + std::to_string(threads)}};
+  const auto [ours, rival, threads] = against_hand_set(order, rival_processes, options, [&](int each) {
+    return Setup{Library::openblas, order, {"OPENBLAS_NUM_THREADS=" + std::to_string(each)}};
   });
-  print_start("openblas", order, rival_processes, ours, "OpenBLAS x" + std::to_string(best.threads) + ':',
-              best.throughput);
+  print_start("openblas", order, rival_processes, ours, "OpenBLAS x" + std::to_string(threads) + ':', rival);
   std::puts("");
 }
 
@@ -167,10 +192,10 @@ void compare_lone_process(const Options& options, Index order) {
 }
 
 void compare_with_cusolver(const Options& options, Index order) {
-  const Throughput ours =
-      measure({Library::ours_on_gpu, order, {"EIGENTILE_CPU_BUDGET=0"}}, rival_processes, options);
-  print_start("gpu", order, rival_processes, ours,
-              "cuSOLVER:", measure({Library::cusolver, order, {}}, rival_processes, options));
+  const std::vector<Throughput> results = measure_in_rounds(
+      {{Library::ours_on_gpu, order, {"EIGENTILE_CPU_BUDGET=0"}}, {Library::cusolver, order, {}}},
+      rival_processes, options);
+  print_start("gpu", order, rival_processes, results[0], "cuSOLVER:", results[1]);
   std::puts("");
 }
 
