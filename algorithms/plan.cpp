@@ -188,7 +188,7 @@ runtime::Workload workload_of(const Shape& shape) {
     /// Per entry of a square. What is shared is the panels, which every GPU reads.
     double scalar_work, workspace, shared;
   };
-  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 300, 1, 0.5}
+  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 400, 1, 0.5}
                           : shape.solver == Solver::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
                                                          : Factors{4, 5, 2.8, 3200, 8, 6};
   const double flops =
@@ -196,7 +196,7 @@ runtime::Workload workload_of(const Shape& shape) {
   // Short loops, secular equations and iterations for the values, which weigh most in small problems.
   const double scalar_work = 100 * entries + factors.scalar_work * order * order;
   const auto bytes = static_cast<double>(shape.element_size);
-  const double steps = (shape.solver == Solver::qr ? 15 : 60) + factors.steps * order;
+  const double steps = (shape.solver == Solver::qr ? 0 : 60) + factors.steps * order;
   // A reduction reads and writes what is left of the matrix for each block of the band.
   const double passes = shape.solver == Solver::qr ? 1 : 8 + order / band_width;
   const double held_entries = 2 * entries + factors.workspace * order * order + 2 * vector_entries +

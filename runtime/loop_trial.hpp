@@ -11,9 +11,11 @@ namespace eigentile::runtime {
 
 class LoopTrial {
  public:
-  static constexpr int calls_on_each_side = 4;
+  static constexpr int calls_on_gpu = 3;
+  /// The rest are on a core, which takes five or six to reach its speed.
+  static constexpr int trial_calls = calls_on_gpu + 6;
   /// After a longer pause the caches have gone cold.
-  static constexpr std::chrono::milliseconds longest_period{3};
+  static constexpr std::chrono::milliseconds longest_period{4};
 
   /// For a call of so many flops. A call's time is taken to last until the next one begins.
   bool takes_cpu(double flops, Clock::time_point now) {
@@ -21,11 +23,11 @@ class LoopTrial {
     if (std::exchange(flops_, flops) != flops || period > longest_period) {
       timed_calls_ = 0;
       on_gpu_ = on_cpu_ = Clock::duration::max();
-    } else if (timed_calls_ < 2 * calls_on_each_side) {
-      Clock::duration& shortest = timed_calls_++ < calls_on_each_side ? on_gpu_ : on_cpu_;
+    } else if (timed_calls_ < trial_calls) {
+      Clock::duration& shortest = timed_calls_++ < calls_on_gpu ? on_gpu_ : on_cpu_;
       shortest = std::min(shortest, period);
     }
-    return timed_calls_ < 2 * calls_on_each_side ? timed_calls_ >= calls_on_each_side : on_cpu_ < on_gpu_;
+    return timed_calls_ < trial_calls ? timed_calls_ >= calls_on_gpu : on_cpu_ < on_gpu_;
   }
 
  private:

@@ -24,6 +24,8 @@ using Cause = Verdict::Cause;
 
 /// Below this, handing tasks to other threads costs more than it gains.
 constexpr double inline_seconds = 1e-3;
+/// The same for work that one GPU does alone, where the caller only launches the kernels.
+constexpr double inline_gpu_seconds = 5e-3;
 /// A context, library handles and the first loading of kernels.
 constexpr double gpu_start_seconds = 1.0;
 /// Noticing on one side that the other has finished.
@@ -169,24 +171,24 @@ bool is_short_gpu_work(const Placement& placement, const Workload& workload, con
          verdict.gpu_seconds < shared_seconds;
 }
 
-/// Of work that the estimates give to a GPU. Only an inline call ends before the next begins.
+/// Of work that the estimates give to a GPU. It runs inline on either side, and so ends before the next call.
 bool loop_takes_cpu(const Verdict& verdict, const Workload& workload) {
   thread_local LoopTrial trial;
-  const bool is_inline = cpu_seconds(workload, 1) < inline_seconds && !workload.input_pending();
-  return is_inline && verdict.cpu_seconds < 2 * verdict.gpu_seconds && placement_override == nullptr &&
+  const bool is_close = cpu_seconds(workload, 1) < 2 * std::min(verdict.gpu_seconds, inline_seconds);
+  return is_close && !workload.input_pending() && placement_override == nullptr &&
          trial.takes_cpu(workload.cost.flops, Clock::now());
 }
 
 /// The choice between the CPUs and a GPU, for host data.
 void weigh_gpu(Placement& placement, const Workload& workload, const Settings& settings) {
   Verdict& verdict = placement.verdict;
-  const double on_cpus = verdict.cpu_seconds;
-  const int cores = std::max(placement.share, 1);
-  const double typical_saving = estimate_saving(verdict, cores, workload, nullptr);
-  if (on_cpus <= inline_seconds / 4 && placement_override == nullptr) {
-    if (typical_saving > 0) verdict.cause = Cause::too_short;
+  // With cold caches, the estimates alone would add a tenth to the smallest calls.
+  if (verdict.cpu_seconds <= inline_seconds / 4 && placement_override == nullptr) {
+    verdict.cause = Cause::too_short;
     return;
   }
+  const int cores = std::max(placement.share, 1);
+  const double typical_saving = estimate_saving(verdict, cores, workload, nullptr);
   Gpu* gpu = warm_gpu(settings.gpus);
   if (gpu == nullptr) {
     if (!worth_starting_gpu(typical_saving)) {
@@ -203,6 +205,7 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   const bool gpu_first = estimate_saving(verdict, cores, workload, gpu, distribution) > 0;
   if (gpu_first && loop_takes_cpu(verdict, workload)) {
     verdict.cause = Cause::tried_in_a_loop;
+    placement.run_inline = true;
     return;
   }
   // If even the input takes longer to send than the CPUs need for everything, the GPU is left out of it.
@@ -263,7 +266,9 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   if (placement.verdict.cause == Cause::finish_time) weigh_gpu(placement, workload, settings);
   const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
   const bool only_launches = workload.few_gpu_tasks && placement.stays_on_one_gpu() && !execution.tiling;
-  placement.run_inline |= (seconds < inline_seconds || only_launches) && !workload.input_pending();
+  const bool on_one_gpu = placement.gpu_only && !placement.in_windows();
+  const bool is_short = seconds < (on_one_gpu ? inline_gpu_seconds : inline_seconds);
+  placement.run_inline |= (is_short || only_launches) && !workload.input_pending();
   prepare(placement);
   return placement;
 }

@@ -21,18 +21,22 @@ namespace fs = std::filesystem;
 
 using CudaHost = SettingsTest;
 
+/// Too long for the inline executor, on any GPU.
+constexpr Index scheduled_order = 1600;
+
 TEST_F(CudaHost, AnEarlierAllocationSurvivesTheFirstCall) {
   SKIP_WITHOUT_GPU_DRIVER();
   in_fresh_process([] {
     const TemporaryDirectory empty_cache;
     set_cache_directory(empty_cache.path().string());
-    const Matrix<float> a = narrow<float>(hermitian_part(random<float>(600, 600)));
+    const Matrix<float> a = narrow<float>(hermitian_part(random<float>(scheduled_order, scheduled_order)));
     const std::size_t bytes = a.size() * sizeof(float);
     void* memory = nullptr;
     ASSERT_EQ(cudaMalloc(&memory, bytes), cudaSuccess);
     ASSERT_EQ(cudaMemcpy(memory, a.data(), bytes, cudaMemcpyHostToDevice), cudaSuccess);
 
-    EXPECT_TRUE(valid(widen(a), eigh(column_major(static_cast<float*>(memory), 600, 600, Device::gpu()))));
+    EXPECT_TRUE(
+        valid(widen(a), eigh(column_major(static_cast<float*>(memory), a.rows(), a.cols(), Device::gpu()))));
     EXPECT_TRUE(last_report().scheduled);
     std::vector<float> after(a.size());
     ASSERT_EQ(cudaMemcpy(after.data(), memory, bytes, cudaMemcpyDeviceToHost), cudaSuccess);
@@ -88,8 +92,7 @@ TEST_F(CudaHost, TwoProcessesGetTheSameBits) {
 }
 
 /// Makes the input late on a stream with these flags, which the call either names or leaves at the default.
-void expect_to_wait(unsigned flags, bool named) {
-  constexpr Index n = 512;
+void expect_to_wait(Index n, unsigned flags, bool named) {
   std::vector<double> expected(n);
   std::iota(expected.begin(), expected.end(), 1);
   const Matrix<double> values = narrow<double>(diagonal(expected, n, n), Device::gpu());
@@ -105,17 +108,18 @@ void expect_to_wait(unsigned flags, bool named) {
     ASSERT_EQ(to_vector(eigh(buffer, {}, {.stream = named ? stream : nullptr}).values), expected);
     ASSERT_EQ(cudaPeekAtLastError(), cudaSuccess);
   }
+  EXPECT_EQ(last_report().scheduled, n >= scheduled_order);
   cudaStreamDestroy(stream);
 }
 
 TEST_F(CudaHost, WaitsForTheCallersStream) {
   SKIP_WITHOUT_GPU();
-  expect_to_wait(cudaStreamNonBlocking, true);
+  for (const Index n : {Index{512}, scheduled_order}) expect_to_wait(n, cudaStreamNonBlocking, true);
 }
 
 TEST_F(CudaHost, WaitsForWhatTheDefaultStreamWaitsFor) {
   SKIP_WITHOUT_GPU();
-  expect_to_wait(cudaStreamDefault, false);
+  for (const Index n : {Index{512}, scheduled_order}) expect_to_wait(n, cudaStreamDefault, false);
 }
 
 class CountingAllocator final : public GpuAllocator {

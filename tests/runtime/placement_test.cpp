@@ -33,7 +33,7 @@ TEST(FinishTime, ACpuNeverHoldsUpAGpuThatHasItsInput) {
 std::string sides_in_loop(runtime::LoopTrial& trial, runtime::Clock::time_point& now, double flops,
                           int cpu_microseconds) {
   std::string sides;
-  while (sides.size() < 10) {
+  while (sides.size() < 12) {
     const bool on_cpu = trial.takes_cpu(flops, now);
     sides += on_cpu ? 'c' : 'g';
     now += std::chrono::microseconds(on_cpu ? cpu_microseconds : 300);
@@ -44,11 +44,11 @@ std::string sides_in_loop(runtime::LoopTrial& trial, runtime::Clock::time_point&
 TEST(LoopTrial, KeepsToTheFasterSideUntilTheLoopEnds) {
   runtime::LoopTrial trial;
   runtime::Clock::time_point now{};
-  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "ggggcccccc");
-  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "cccccccccc");
-  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 350), "ggggccccgg");
+  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "gggccccccccc");
+  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "cccccccccccc");
+  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 350), "gggccccccggg");
   now += runtime::LoopTrial::longest_period;
-  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 250), "ggggcccccc");
+  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 250), "gggccccccccc");
 }
 
 TEST(Corrections, FollowMeasurementsButNotAnOutlier) {
