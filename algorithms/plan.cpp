@@ -188,7 +188,7 @@ runtime::Workload workload_of(const Shape& shape) {
     /// Per entry of a square. What is shared is the panels, which every GPU reads.
     double scalar_work, workspace, shared;
   };
-  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 400, 1, 0.5}
+  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 450, 1, 0.5}
                           : shape.solver == Solver::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
                                                          : Factors{4, 5, 2.8, 3200, 8, 6};
   const double flops =

@@ -23,7 +23,8 @@ TEST_F(CProcess, StopEndsTheWorkersAndTheNextCallStartsThem) {
   ASSERT_TRUE(succeeds(eigentile_stop()));
   EXPECT_LT(thread_count(), running);
   EXPECT_TRUE(succeeds(eigentile_stop()));
-  EXPECT_TRUE(succeeds(factor(800)));
+  // So large that it needs the workers on a GPU too.
+  EXPECT_TRUE(succeeds(factor(3000)));
   EXPECT_GE(thread_count(), running);
 }
 
