@@ -84,7 +84,7 @@ class WholeStep {
  private:
   using Entries = std::array<T, band_width>;
   using Vector [[gnu::vector_size(vector_bytes)]] = Real<T>;
-  static constexpr int lanes = vector_bytes / sizeof(T);
+  static constexpr Index lanes = vector_bytes / sizeof(T);
   static constexpr int registers = band_width / lanes;
 
   struct Operand;
