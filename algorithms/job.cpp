@@ -77,7 +77,9 @@ void Job::submit_fused() {
 
 void Job::wait_for_fewer_tasks_than(Index count) { graph_.wait_for_fewer_tasks_than(count); }
 
-void Job::keep(const detail::Block& matrix) { graph_.keep(matrix); }
+void Job::keep(const detail::Block& matrix) {
+  if (placement().in_windows() && !placement().streams) graph_.keep(matrix);
+}
 
 void Job::fetch(const detail::Block& result) {
   if (result.rows == 0 || result.cols == 0) return;

@@ -44,7 +44,9 @@ class Job : private Operation {
   const Plan& plan() const { return plan_; }
   Device data() const { return data_; }
   void wait_for_fewer_tasks_than(Index count);
-  /// Holds a matrix's memory until the operation ends, not just until its own last task does.
+  /// On GPUs that have room for all, holds a matrix's windows until the operation ends. Otherwise timing
+  /// would decide how many later ones reuse their blocks, and the pools would creep up over thousands of
+  /// calls.
   void keep(const detail::Block& matrix);
   /// Brings a matrix home while the graph goes on. The tasks that write it have ended.
   void fetch(const detail::Block& result);

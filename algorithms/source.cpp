@@ -81,9 +81,7 @@ InputInfo describe(const detail::Input<T>& input) {
 template <class T>
 Source<T> open(Job& job, const detail::Input<T>& input) {
   Source<T> source = source_of(job, input);
-  // The plan has room for its windows. If they went after the load, timing would decide how many later ones
-  // reuse their blocks, and the pools would creep up over thousands of calls.
-  if (job.placement().in_windows() && !job.placement().streams) job.keep(source.stored.untyped());
+  job.keep(source.stored.untyped());
   return source;
 }
 

@@ -45,6 +45,7 @@ PanelQr<T>::PanelQr(Job& job, const Region<T>& panel, Index first_row, const Reg
       leaves_(leaves_of(first_row, panel.rows(), panel.cols(),
                         tree == PanelTree::tiled ? job.plan().domain : whole)),
       factors_(job.workspace<T>(panel.cols(), panel.cols() * std::ssize(leaves_), {0, panel.cols()})) {
+  job.keep(factors_.untyped());
   const Index width = panel.cols();
   const bool merges = leaves_.size() > 1;
   const Region<T> stack = merges ? job.workspace<T>(width * std::ssize(leaves_), width, {width, 0}) : r;

@@ -69,6 +69,11 @@ void Graph::produces(const detail::Block& matrix) {
   early_fetch_.add_result(matrix.storage);
 }
 
+void Graph::keep(const detail::Block& matrix) {
+  if (!kept_) kept_ = std::make_shared<std::vector<std::shared_ptr<Storage>>>();
+  kept_->push_back(matrix.storage);
+}
+
 void Graph::depend_on_writers(const detail::Access& access) {
   for (const auto& writer : access.block.storage->other_writers(*this)) {
     if (writer->succeeded()) continue;
@@ -127,7 +132,7 @@ void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {
 void Graph::close() noexcept {
   if (generation_ != fork_generation()) return;
   if (placement().planned && std::uncaught_exceptions() > exceptions_at_start_) cancel();
-  kept_.clear();
+  kept_.reset();
   const std::lock_guard lock(mutex_);
   closed_ = true;
   conclude_if_ended();
@@ -191,7 +196,7 @@ void Graph::launched(Task& task) noexcept {
 void Graph::end(std::unique_ptr<Task> task) noexcept {
   // A caller that wakes must find the workspace back in its pool.
   task->body.reset();
-  task->kept.clear();
+  task->kept.reset();
   Graph& graph = *task->graph;
   graph.inherit_failures();
 

@@ -31,7 +31,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// Names a result, before any task that writes it. It waits for this operation even if none does.
   void produces(const detail::Block& matrix);
   /// Keeps a matrix, with its copies on the GPUs, until all tasks submitted from now on have ended.
-  void keep(const detail::Block& matrix) { kept_.push_back(matrix.storage); }
+  void keep(const detail::Block& matrix);
   /// No more tasks follow. If an exception has cut one of the library's own graphs short, this cancels it
   /// and waits, as its caller gets no result to wait for and may free the input.
   void close() noexcept;
@@ -83,7 +83,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::size_t stage_ = 0;
   bool has_stage_ = false;
   bool has_tasks_ = false;
-  std::vector<std::shared_ptr<Storage>> kept_;
+  /// Shared with the tasks, the last of which frees it.
+  std::shared_ptr<std::vector<std::shared_ptr<Storage>>> kept_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -25,7 +25,7 @@ struct Task {
   /// What it writes of results that are fetched early.
   std::vector<std::size_t> result_tiles{};
   /// Matrices that it keeps alive without using them.
-  std::vector<std::shared_ptr<Storage>> kept{};
+  std::shared_ptr<const void> kept{};
 
   // Set when the task is ready and has been placed.
   /// Null for a CPU.

@@ -54,6 +54,10 @@ void* Lane::allocate_scratch(const GpuQueue& queue, std::size_t bytes) {
     if (const Buffer memory = arena.memory.lock()) return take(arena, memory);
   }
 
+  // An arena that has just expired may not be back in the pool yet, which would then grow by a second one.
+  {
+    const std::lock_guard wait(releasing_);
+  }
   // Tasks that need more and more would otherwise each hold an arena of their own.
   std::size_t wanted = usual_arena;
   std::erase_if(arenas_, [&](const Arena& arena) {
@@ -66,6 +70,11 @@ void* Lane::allocate_scratch(const GpuQueue& queue, std::size_t bytes) {
   const std::size_t size = std::max(bytes, std::min(wanted, limit / 32));
   const Buffer memory = queue.gpu().residents().allocate(queue, size);
   return take(arenas_.emplace_back(Arena{memory, size}), memory);
+}
+
+void Lane::release(std::vector<Buffer>& held) {
+  const std::lock_guard lock(releasing_);
+  held.clear();
 }
 
 }  // namespace eigentile::runtime

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "runtime/cuda/driver.hpp"
@@ -27,6 +28,8 @@ class Lane {
   /// Tasks on a stream run in turn, so each may reuse the scratch memory of the one before.
   void begin_task() noexcept;
   void* allocate_scratch(const GpuQueue& queue, std::size_t bytes);
+  /// Lets go of what a task that has ended held. Any thread may call this.
+  void release(std::vector<Buffer>& held);
 
  private:
   struct Arena {
@@ -42,6 +45,7 @@ class Lane {
   cublasContext* cublas_ = nullptr;
   cusolverDnContext* cusolver_ = nullptr;
   std::vector<Arena> arenas_;
+  std::mutex releasing_;
 };
 
 }  // namespace eigentile::runtime

@@ -53,7 +53,7 @@ bool CudaGpu::end_oldest_job(Pipeline& pipeline) {
   }
 
   // Before it counts as ended, for whoever waits for room.
-  oldest.memory.clear();
+  pipeline.lane.release(oldest.memory);
   oldest.sources.clear();
   lock.lock();
   InFlight record = std::move(oldest);

@@ -91,7 +91,7 @@ TEST_F(SeveralGpus, FirstCallFillsThePools) {
     qr(a, QrMode::r);
     const std::size_t first = held();
     for (int call = 0; call < 4; ++call) qr(a, QrMode::r);
-    EXPECT_LE(held(), first + first / 20);
+    EXPECT_LE(held(), first + first / 1000);
   }
 }
 
@@ -107,8 +107,7 @@ TEST_F(SeveralGpus, LongLoopLeaksNothing) {
   two_hundred_calls();
   const auto warm = std::pair(held(), holdings().resident_bytes);
   for (int round = 0; round < 4; ++round) two_hundred_calls();
-  // How far the host runs ahead varies, and with it the blocks that the pools have needed at once.
-  EXPECT_LE(held(), warm.first + warm.first / 20);
+  EXPECT_LE(held(), warm.first + warm.first / 1000);
   EXPECT_LE(holdings().resident_bytes, warm.second + warm.second / 100);
   shutdown();
   EXPECT_EQ(held(), 0);
