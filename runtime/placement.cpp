@@ -266,8 +266,7 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   if (placement.verdict.cause == Cause::finish_time) weigh_gpu(placement, workload, settings);
   const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
   const bool only_launches = workload.few_gpu_tasks && placement.stays_on_one_gpu() && !execution.tiling;
-  const bool on_one_gpu = placement.gpu_only && !placement.in_windows();
-  const bool is_short = seconds < (on_one_gpu ? inline_gpu_seconds : inline_seconds);
+  const bool is_short = seconds < (placement.is_all_on_one_gpu() ? inline_gpu_seconds : inline_seconds);
   placement.run_inline |= (is_short || only_launches) && !workload.input_pending();
   prepare(placement);
   return placement;

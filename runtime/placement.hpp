@@ -96,8 +96,10 @@ struct Placement {
   /// Whether its tasks wait in queues or choose a side. If not, nothing asks how long they take.
   bool needs_estimates() const { return !run_inline || gpu != nullptr; }
   bool stays_on_one_gpu() const { return data.is_gpu() && peers.empty(); }
+  /// Whether one GPU does all of it, on whole matrices.
+  bool is_all_on_one_gpu() const { return gpu_only && !in_windows(); }
   /// Whether only its caller waits for the GPU, and may as well poll it, with no thread in between.
-  bool is_attended() const { return stays_on_one_gpu() || (gpu_only && run_inline && !in_windows()); }
+  bool is_attended() const { return stays_on_one_gpu() || (run_inline && is_all_on_one_gpu()); }
   /// Whether the process needs a share of the machine's cores while the operation has tasks.
   bool holds_cores() const { return !run_inline && !gpu_only; }
   /// Where workspace belongs, unless it is in windows.

@@ -6,30 +6,36 @@
 namespace eigentile::kernels {
 namespace {
 
-/// `left` and `right` point at this step's reflectors.
+/// What `WholeStep` does, on the smaller blocks at either end of a sweep.
 template <class T>
+struct PartialStep {
+  static void reflect_columns(const ShortReflector<T>& g, Tile<T> a) {
+    kernels::reflect_columns(g, a.block(1, 0, a.rows - 1, a.cols));
+  }
+  static void reflect_rows(const ShortReflector<T>& h, Tile<T> a) { kernels::reflect_rows(h, a); }
+  static void reflect_hermitian(const ShortReflector<T>& h, Tile<T> a) { kernels::reflect_hermitian(h, a); }
+
+  static ShortReflector<T> clear_bulge(const ShortReflector<T>& g, Tile<T> a) {
+    kernels::reflect_columns(g, a);
+    const ShortReflector<T> h = annihilate(Side::left, a.data, 1, a.rows);
+    reflect_rows(h, a.block(0, 1, a.rows, a.cols - 1));
+    return h;
+  }
+};
+
+/// `left` and `right` point at this step's reflectors.
+template <class Step, class T>
 void update_blocks(Problem problem, Tile<T> beside, Tile<T> diagonal, T* left, T* right) {
   const Index rows = diagonal.rows;
-  if (beside.cols > 1) reflect_columns(ShortReflector<T>::load(right - beside.cols, beside.cols), beside);
-  const ShortReflector<T> h = annihilate(Side::left, beside.data, 1, rows);
+  // A sweep's first step has a single column beside it, which no earlier reflector meets.
+  const auto previous =
+      beside.cols > 1 ? ShortReflector<T>::load(right - band_width, band_width) : ShortReflector<T>();
+  const ShortReflector<T> h = Step::clear_bulge(previous, beside);
   h.store(left, rows);
-  reflect_rows(h, beside.block(0, 1, rows, beside.cols - 1));
-  if (problem == Problem::tridiagonal) return reflect_hermitian(h, diagonal);
-  reflect_rows(h, diagonal);
-  const ShortReflector<T> g = annihilate(Side::right, diagonal.data, diagonal.ld, rows);
-  g.store(right, rows);
-  reflect_columns(g, diagonal.block(1, 0, rows - 1, rows));
-}
-
-/// The same for square blocks of the band's width.
-template <class Step, class T>
-void update_whole_blocks(Problem problem, Tile<T> beside, Tile<T> diagonal, T* left, T* right) {
-  const auto h = Step::clear_bulge(ShortReflector<T>::load(right - band_width, band_width), beside);
-  h.store(left, band_width);
   if (problem == Problem::tridiagonal) return Step::reflect_hermitian(h, diagonal);
   Step::reflect_rows(h, diagonal);
-  const ShortReflector<T> g = annihilate(Side::right, diagonal.data, diagonal.ld, band_width);
-  g.store(right, band_width);
+  const ShortReflector<T> g = annihilate(Side::right, diagonal.data, diagonal.ld, rows);
+  g.store(right, rows);
   Step::reflect_columns(g, diagonal);
 }
 
@@ -42,8 +48,8 @@ void chase_step(const ChaseWindow& window, Index sweep, Index step, Band<T> band
   const Tile<T> diagonal = band.block(row, row, rows, rows);
   with_widest_vectors([&]<int bytes>() {
     if (rows < band_width || step == 0)
-      return update_blocks(window.problem, beside, diagonal, left + row, right + row);
-    update_whole_blocks<WholeStep<T, bytes>>(window.problem, beside, diagonal, left + row, right + row);
+      return update_blocks<PartialStep<T>>(window.problem, beside, diagonal, left + row, right + row);
+    update_blocks<WholeStep<T, bytes>>(window.problem, beside, diagonal, left + row, right + row);
   });
 }
 

@@ -4,8 +4,7 @@
 // Bound by loads and stores, as no column is aligned.
 #pragma once
 
-#include <cstring>
-
+#include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/packed_row.hpp"
 #include "kernels/cpu/short_reflectors.hpp"
 
@@ -83,7 +82,8 @@ class WholeStep {
 
  private:
   using Entries = std::array<T, band_width>;
-  using Vector [[gnu::vector_size(vector_bytes)]] = Real<T>;
+  using Register = Lanes<Real<T>, vector_bytes>;
+  using Vector = typename Register::Vector;
   static constexpr Index lanes = vector_bytes / sizeof(T);
   static constexpr int registers = band_width / lanes;
 
@@ -95,11 +95,10 @@ class WholeStep {
 
     Column() = default;
     explicit Column(const T* entries, int first = 0) {
-      each(first, [&](int k) { std::memcpy(&parts[k], entries + k * lanes, vector_bytes); });
+      each(first, [&](int k) { Register::load(parts[k], as_parts(entries + k * lanes)); });
     }
     void store(T* entries, int first = 0) const {
-      each(first,
-           [&](int k) { std::memcpy(static_cast<void*>(entries + k * lanes), &parts[k], vector_bytes); });
+      each(first, [&](int k) { Register::store(parts[k], as_parts(entries + k * lanes)); });
     }
 
     void add(T factor, const Operand& x, int first = 0) {
@@ -119,7 +118,7 @@ class WholeStep {
       if (first == registers) return 0;
       Vector sums[2]{};
       each(first, [&](int k) { sums[k % 2] += parts[k] * x.parts[k]; });
-      return sum_of_lanes<vector_bytes>(sums[0] + sums[1]);
+      return Register::sum(sums[0] + sums[1]);
     }
   };
 
@@ -132,28 +131,10 @@ class WholeStep {
     Operand(const Column& x, int first) {
       each(first, [&](int k) {
         plain.parts[k] = x.parts[k];
-        if constexpr (is_complex<T>)
-          rotate(x.parts[k], times_i.parts[k], std::make_integer_sequence<int, 2 * lanes>());
+        if constexpr (is_complex<T>) Register::multiply_by_i(times_i.parts[k] = x.parts[k]);
       });
     }
   };
-
-  template <int... k>
-  static void rotate(const Vector& x, Vector& times_i, std::integer_sequence<int, k...>) {
-    times_i = __builtin_shufflevector(x, x, (k ^ 1)...) * Vector{Real<T>(k % 2 == 0 ? -1 : 1)...};
-  }
-
-  template <int bytes>
-  static Real<T> sum_of_lanes(const auto& vector) {
-    if constexpr (bytes == 2 * sizeof(Real<T>)) {
-      return vector[0] + vector[1];
-    } else {
-      using Half [[gnu::vector_size(bytes / 2)]] = Real<T>;
-      Half halves[2];
-      std::memcpy(halves, &vector, bytes);
-      return sum_of_lanes<bytes / 2>(halves[0] + halves[1]);
-    }
-  }
 
   static void each(int first, const auto& action) {
     unrolled<registers>([&](int k) {
