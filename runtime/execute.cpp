@@ -92,7 +92,7 @@ void run_on_cpu(std::unique_ptr<Task> task) {
       task->body->run(context, addresses);
       task->kernel_seconds = seconds_since(start);
       task->memory_in_use = host_pool().in_use();
-      if (graph.placement().needs_estimates()) cost_model().record(*task, nullptr, task->kernel_seconds);
+      if (graph.placement().uses_queues()) cost_model().record(*task, nullptr, task->kernel_seconds);
       if (trace::is_on()) trace::cpu_task(graph.names_of(*task), start, task->kernel_seconds);
     }
   } catch (...) {

@@ -86,10 +86,16 @@ void Graph::depend_on_writers(const detail::Access& access) {
 }
 
 void Graph::wait_for_room() {
+  if (!placement().uses_queues()) return;
+  // A task that calls the library may itself be what holds up the backlog.
+  if (placement().run_inline && (Token::held_by_this_thread() || is_queueing_a_task())) return;
   const bool is_new = !has_tasks_ && placement().planned;
-  if (placement().run_inline || backlog().has_room(is_new)) return;
+  if (backlog().has_room(is_new)) return;
   const TokenLoan loan;
-  while (!backlog().wait_for_room(is_new, progress_interval)) report_progress();
+  const auto pause = [&]() -> Clock::duration {
+    return placement().is_attended() ? from_seconds(placement().gpu->look()) : progress_interval;
+  };
+  while (!backlog().wait_for_room(is_new, pause())) report_progress();
 }
 
 void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {
@@ -215,7 +221,7 @@ void Graph::end(std::unique_ptr<Task> task) noexcept {
 }
 
 std::size_t Graph::bytes_held() const {
-  return placement().run_inline ? 0 : static_cast<std::size_t>(std::min(placement().bytes_held, 0x1p50));
+  return placement().uses_queues() ? static_cast<std::size_t>(std::min(placement().bytes_held, 0x1p50)) : 0;
 }
 
 trace::Names Graph::names_of(const Task& task) {

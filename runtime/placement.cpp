@@ -244,7 +244,7 @@ void distribute_or_refuse(Placement& placement, const Workload& workload, const 
 
 /// Starts what the tasks will need, so that they cannot fail to, and the report counts it as start-up.
 void prepare(const Placement& placement) {
-  if (placement.needs_estimates()) cost_model();
+  if (placement.uses_queues()) cost_model();
   if (placement.run_inline) return;
   start_starpu();
   if (placement.gpu != nullptr) ledger::membership().use_gpu(placement.gpu->ordinal());
@@ -303,7 +303,7 @@ bool gpu_finishes_first(const Offer& cpu, const Offer& gpu, bool gpu_first) {
 
 void place_task(Task& task) {
   const Placement& placement = task.graph->placement();
-  if (!placement.needs_estimates()) return;
+  if (!placement.uses_queues()) return;
   Gpu* gpu = task.body->runs_on_gpu() && placement.gpu != nullptr ? &placement.gpu_at(task.home) : nullptr;
   if (gpu == nullptr || placement.gpu_only) {
     task.gpu = gpu;

@@ -93,8 +93,8 @@ struct Placement {
   std::size_t memory_limit(std::size_t k) const {
     return in_windows() ? memory_limits[k] : MemoryPool::unlimited;
   }
-  /// Whether its tasks wait in queues or choose a side. If not, nothing asks how long they take.
-  bool needs_estimates() const { return !run_inline || gpu != nullptr; }
+  /// If not, each task has ended when it has been submitted, and nothing asks how long it takes.
+  bool uses_queues() const { return !run_inline || gpu != nullptr; }
   bool stays_on_one_gpu() const { return data.is_gpu() && peers.empty(); }
   /// Whether one GPU does all of it, on whole matrices.
   bool is_all_on_one_gpu() const { return gpu_only && !in_windows(); }

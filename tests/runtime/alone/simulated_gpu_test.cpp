@@ -5,6 +5,7 @@
 #include <sstream>
 #include <thread>
 
+#include "runtime/backlog.hpp"
 #include "runtime/storage.hpp"
 #include "tests/runtime/alone/steps.hpp"
 #include "tests/support/process.hpp"
@@ -40,6 +41,29 @@ TEST_F(SimulatedGpu, MoreTasksThanMayBeInFlight) {
   EXPECT_TRUE(random_steps(2000));
   EXPECT_EQ(last_report().cpu_tasks, 0);
   EXPECT_EQ(last_report().reason, "GPU 0: the CPU budget is 0");
+}
+
+TEST_F(SimulatedGpu, ShortOperationsThatTheCallerQueuesCountAgainstTheBacklog) {
+  set_cpu_budget(0);
+  const TiledMatrix<double> from = filled(2, 2, 1);
+  std::atomic<bool> may_end = false;
+  const std::function<void()> hold = [&] { EXPECT_TRUE(eventually([&] { return may_end.load(); })); };
+  int submitted = 0;
+  int submitted_at_last_call = -1;
+  int stalled_at = 0;
+  const Execution watched{.progress = [&](double) {
+    if (std::exchange(submitted_at_last_call, submitted) == submitted && !may_end.exchange(true))
+      stalled_at = submitted;
+  }};
+  std::vector<TiledMatrix<double>> results;
+  for (; submitted < 20; ++submitted) {
+    const auto graph = planned({.cost = {1e6}, .bytes_held = 1e8}, watched);
+    EXPECT_TRUE(graph->placement().run_inline);
+    Operation(graph).submit<Step>(from, results.emplace_back(filled(2, 2, 1)), &hold);
+  }
+  may_end = true;
+  for (const auto& result : results) result.wait();
+  EXPECT_EQ(stalled_at, runtime::Backlog::max_operations);
 }
 
 /// Takes scratch memory in several large pieces, and ends once `may_end` is set.
