@@ -4,6 +4,7 @@
 #include <eigentile/error.hpp>
 
 #include "kernels/band.hpp"
+#include "kernels/least_squares.hpp"
 #include "runtime/cost_model.hpp"
 
 namespace eigentile::algorithms {
@@ -40,9 +41,10 @@ Index most_columns(const Shape& shape) {
 /// What a GPU must hold for the narrowest tasks.
 Index least_entries(const Shape& shape) {
   const Index slabs = least_slabs_held * least_height(shape) * std::min(most_columns(shape), band_width);
-  // A residual of least squares is the norm of a whole column.
+  // A residual of least squares is the norm of a whole column, and its refinement sums one in pieces.
   const Index column = shape.solver == Solver::svd ? shape.rows : 0;
-  return std::max({slabs, 2 * column, 2 * shape.given_leaf.rows * shape.given_leaf.cols});
+  const Index pieces = column / kernels::longest_plain_sum(1);
+  return std::max({slabs, 2 * column + pieces, 2 * shape.given_leaf.rows * shape.given_leaf.cols});
 }
 
 /// How many columns of this height each GPU has room for.

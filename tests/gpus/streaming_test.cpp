@@ -73,6 +73,27 @@ TEST_F(Streaming, FitsManyRightHandSides) {
   });
 }
 
+TEST_F(Streaming, FitsOneLongEquationInTheRoomThatItAsksFor) {
+  // So long that the scratch memory of its refinement outweighs what the multiprocessors are allowed.
+  constexpr Index unknowns = Index{1} << 24;
+  const Matrix<double> a(1, unknowns);
+  std::ranges::fill(a, 1.0);
+  const Matrix<double> b{{unknowns}};
+  cap_at(0);
+  std::size_t needed = 0;
+  try {
+    lstsq(a, b);
+  } catch (const OutOfMemory& error) {
+    const std::string message = error.what();
+    needed = std::stoull(message.substr(message.find("need ") + 5));
+  }
+  ASSERT_GT(needed, 0);
+  set_gpu_memory_limit(needed);
+  const auto [least, most] = std::ranges::minmax(lstsq(a, b).x);
+  EXPECT_NEAR(least, 1, 1e-9);
+  EXPECT_NEAR(most, 1, 1e-9);
+}
+
 TEST_F(Streaming, AppliesQToManyRows) {
   const Matrix<double> a = narrow<double>(random<double>(70, 40));
   const Dense c = random<double>(4000, 70, 2);
