@@ -38,8 +38,8 @@ Call::Call(Index count, const eigentile_array* a, const eigentile_options* optio
 }
 
 std::optional<Range> Call::subset() const {
+  if (!has_subset()) return std::nullopt;
   const Range range{options_.subset_begin, options_.subset_end};
-  if (range.begin == 0 && range.end == 0) return std::nullopt;
   if (range.begin < 0 || range.begin > range.end || range.end > a_.rows) {
     throw InvalidArgument("the subset " + std::to_string(range.begin) + ":" + std::to_string(range.end) +
                           " is not within " + std::to_string(a_.rows) + " eigenvalues");

@@ -23,6 +23,7 @@ class Call {
   Execution execution() const { return {.stream = static_cast<Stream>(options_.stream)}; }
   /// Null unless the caller asked for them.
   Statuses* statuses() { return options_.statuses != nullptr ? &statuses_ : nullptr; }
+  bool has_subset() const { return options_.subset_begin != 0 || options_.subset_end != 0; }
   std::optional<Range> subset() const;
 
   /// An array on the device of `a`.

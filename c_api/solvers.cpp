@@ -9,11 +9,16 @@
 namespace eigentile::c_api {
 namespace {
 
+enum class Subset { refused, taken };
+
 /// Runs `body(call, view)` with `a` as a view of its scalar type.
+template <Subset subset = Subset::refused>
 eigentile_status solve(Index count, const eigentile_array* a, const eigentile_options* options,
                        const auto& body) noexcept {
   return guarded([&] {
     Call call(count, a, options);
+    if (subset == Subset::refused && call.has_subset())
+      throw InvalidArgument("only eigh and eigvalsh take a subset");
     switch (call.a().type) {
 #define CASE(T) \
   case type_code<T>: body(call, call.a().view<T>()); break;
@@ -74,7 +79,7 @@ using namespace eigentile::c_api;
 eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t triangle,
                                 const eigentile_array* values, const eigentile_array* vectors,
                                 const eigentile_options* options) {
-  return solve(count, a, options, [&]<class T>(Call& call, const BatchView<const T>& input) {
+  return solve<Subset::taken>(count, a, options, [&]<class T>(Call& call, const BatchView<const T>& input) {
     const Index n = order(call);
     const EighOptions choices{triangle_of(triangle), call.subset()};
     const Index wanted = choices.subset ? choices.subset->size() : n;
