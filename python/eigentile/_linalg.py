@@ -19,7 +19,20 @@ from ._operands import (
     read_arrays,
     read_matrices,
 )
-from ._results import Array, EighResult, EigResult, QRResult, SVDResult
+from ._results import (
+    Array,
+    EigenEx,
+    EigenvaluesEx,
+    EighResult,
+    EigResult,
+    LstsqEx,
+    QREx,
+    QRResult,
+    REx,
+    SingularValuesEx,
+    SVDEx,
+    SVDResult,
+)
 
 _EIG_MAY_BE_REAL = np.lib.NumpyVersion(np.__version__) < "2.5.0.dev0"
 
@@ -33,10 +46,9 @@ def eigh(a: Array, UPLO: str = "L") -> EighResult:
     return EighResult(*_eigh(a, UPLO, True, False))
 
 
-def eigh_ex(a: Array, UPLO: str = "L") -> tuple[Array, Array, Array]:
+def eigh_ex(a: Array, UPLO: str = "L") -> EigenEx:
     """As `eigh`, with a `Status` for each matrix last, in place of an exception."""
-    w, v, info = _eigh(a, UPLO, True, True)
-    return w, v, info
+    return EigenEx(*_eigh(a, UPLO, True, True))
 
 
 def eigvalsh(a: Array, UPLO: str = "L") -> Array:
@@ -44,10 +56,9 @@ def eigvalsh(a: Array, UPLO: str = "L") -> Array:
     return _eigh(a, UPLO, False, False)[0]
 
 
-def eigvalsh_ex(a: Array, UPLO: str = "L") -> tuple[Array, Array]:
+def eigvalsh_ex(a: Array, UPLO: str = "L") -> EigenvaluesEx:
     """As `eigvalsh`, with a `Status` for each matrix last, in place of an exception."""
-    w, info = _eigh(a, UPLO, False, True)
-    return w, info
+    return EigenvaluesEx(*_eigh(a, UPLO, False, True))
 
 
 def _eigh(a: Array, uplo: str, with_vectors: bool, info: bool) -> list[Array]:
@@ -66,10 +77,9 @@ def eig(a: Array) -> EigResult:
     return EigResult(*_eig(a, True, False))
 
 
-def eig_ex(a: Array) -> tuple[Array, Array, Array]:
+def eig_ex(a: Array) -> EigenEx:
     """As `eig`, always complex, with a `Status` for each matrix last, in place of an exception."""
-    w, v, info = _eig(a, True, True)
-    return w, v, info
+    return EigenEx(*_eig(a, True, True))
 
 
 def eigvals(a: Array) -> Array:
@@ -77,10 +87,9 @@ def eigvals(a: Array) -> Array:
     return _eig(a, False, False)[0]
 
 
-def eigvals_ex(a: Array) -> tuple[Array, Array]:
+def eigvals_ex(a: Array) -> EigenvaluesEx:
     """As `eigvals`, always complex, with a `Status` for each matrix last, in place of an exception."""
-    w, info = _eig(a, False, True)
-    return w, info
+    return EigenvaluesEx(*_eig(a, False, True))
 
 
 def _eig(a: Array, with_vectors: bool, info: bool) -> list[Array]:
@@ -113,10 +122,9 @@ def svd(a: Array, full_matrices: bool = True, compute_uv: bool = True, hermitian
     return SVDResult(*results) if compute_uv else results[0]
 
 
-def svd_ex(a: Array, full_matrices: bool = True) -> tuple[Array, Array, Array, Array]:
+def svd_ex(a: Array, full_matrices: bool = True) -> SVDEx:
     """As `svd`, with a `Status` for each matrix last, in place of an exception."""
-    u, s, vh, info = _svd(a, bool(full_matrices), True, True)
-    return u, s, vh, info
+    return SVDEx(*_svd(a, bool(full_matrices), True, True))
 
 
 def svdvals(x: Array, /) -> Array:
@@ -124,10 +132,9 @@ def svdvals(x: Array, /) -> Array:
     return _svd(x, False, False, False)[0]
 
 
-def svdvals_ex(x: Array, /) -> tuple[Array, Array]:
+def svdvals_ex(x: Array, /) -> SingularValuesEx:
     """As `svdvals`, with a `Status` for each matrix last, in place of an exception."""
-    s, info = _svd(x, False, False, True)
-    return s, info
+    return SingularValuesEx(*_svd(x, False, False, True))
 
 
 def _svd(a: Array, full: bool, with_vectors: bool, info: bool) -> list[Array]:
@@ -172,9 +179,10 @@ def qr(a: Array, mode: str = "reduced") -> Any:
     return results[0] if mode == "r" else QRResult(*results)
 
 
-def qr_ex(a: Array, mode: str = "reduced") -> tuple[Array, ...]:
+def qr_ex(a: Array, mode: str = "reduced") -> QREx | REx:
     """As `qr` in any mode but "raw", with a `Status` for each matrix last, in place of an exception."""
-    return tuple(_qr(a, mode, True))
+    results = _qr(a, mode, True)
+    return REx(*results) if mode == "r" else QREx(*results)
 
 
 def _qr(a: Array, mode: str, info: bool) -> list[Array]:
@@ -209,13 +217,12 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     return x, residuals, rank, s
 
 
-def lstsq_ex(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array, Array]:
+def lstsq_ex(a: Array, b: Array, rcond: float | None = None) -> LstsqEx:
     """As `lstsq`, with a `Status` for each matrix last, in place of an exception.
 
     In a stack of tall matrices every member has residuals, but they mean nothing unless its rank is full.
     """
-    x, residuals, rank, s, info = _lstsq(a, b, rcond, True)
-    return x, residuals, rank, s, info
+    return LstsqEx(*_lstsq(a, b, rcond, True))
 
 
 def _lstsq(a: Array, b: Array, rcond: float | None, info: bool) -> list[Array]:

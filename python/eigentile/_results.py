@@ -28,6 +28,48 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
+class EigenEx(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+    info: Array
+
+
+class EigenvaluesEx(NamedTuple):
+    eigenvalues: Array
+    info: Array
+
+
+class QREx(NamedTuple):
+    Q: Array
+    R: Array
+    info: Array
+
+
+class REx(NamedTuple):
+    R: Array
+    info: Array
+
+
+class SVDEx(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+    info: Array
+
+
+class SingularValuesEx(NamedTuple):
+    S: Array
+    info: Array
+
+
+class LstsqEx(NamedTuple):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+    info: Array
+
+
 class Status(IntEnum):
     """The values of `info`, which the `_ex` forms return for each matrix."""
 

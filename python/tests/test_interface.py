@@ -121,7 +121,11 @@ def test_a_member_that_is_not_finite(name, bad):
 @pytest.mark.parametrize("name", DECOMPOSITIONS)
 def test_the_status_of_one_matrix(name):
     assert getattr(eigentile, f"{name}_ex")([[1.0]])[-1] == eigentile.Status.OK
-    assert getattr(eigentile, f"{name}_ex")([[np.nan]])[-1] == eigentile.Status.NON_FINITE
+    assert getattr(eigentile, f"{name}_ex")([[np.nan]]).info == eigentile.Status.NON_FINITE
+
+
+def test_the_status_of_r_alone():
+    assert eigentile.qr_ex([[1.0]], "r")._fields == ("R", "info")
 
 
 def test_the_unread_triangle_may_hold_nan():

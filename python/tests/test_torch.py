@@ -135,6 +135,25 @@ def test_a_member_that_is_not_finite(device, name):
     assert result[0][0].isfinite().all()
 
 
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("eigh", "eigenvalues eigenvectors"),
+        ("eigvalsh", "eigenvalues"),
+        ("eig", "eigenvalues eigenvectors"),
+        ("eigvals", "eigenvalues"),
+        ("svd", "U S Vh"),
+        ("svdvals", "S"),
+        ("qr", "Q R"),
+        ("lstsq", "solution residuals rank singular_values"),
+    ],
+)
+@pytest.mark.parametrize("module", [ours, eigentile])
+def test_ex_forms_name_their_results_alike(module, name, fields):
+    operands = [torch.eye(2)] * (2 if name == "lstsq" else 1)
+    assert getattr(module, f"{name}_ex")(*operands)._fields == (*fields.split(), "info")
+
+
 def test_a_result_too_large_is_out_of_memory(device):
     one = torch.ones(1, 1, device=device)
     with pytest.raises(torch.OutOfMemoryError):

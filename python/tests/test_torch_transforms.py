@@ -77,7 +77,7 @@ def test_gradcheck_of_the_other_modes():
     a = leaf((4, 2), "c16")
     check_derivatives(lambda a: ours.qr(a, "r").R, a)
     check_derivatives(lambda a: ours.svd(a).U[:, :2], a)
-    check_derivatives(lambda a: ours.svdvals_ex(a).values, a)
+    check_derivatives(lambda a: ours.svdvals_ex(a).S, a)
     with pytest.raises(RuntimeError, match="no derivative"):
         ours.qr(a, "complete").R.abs().sum().backward()
 

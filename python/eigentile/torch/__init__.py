@@ -4,11 +4,12 @@ An `_ex` form adds `info`, an `eigentile.Status` for each matrix, and does not r
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from .. import _results
 from . import _operators
 from ._framework import TYPES
 
@@ -38,38 +39,6 @@ _types: Any = torch.return_types
 _Out = Sequence[Tensor] | None
 
 
-class EigenEx(NamedTuple):
-    eigenvalues: Tensor
-    eigenvectors: Tensor
-    info: Tensor
-
-
-class SvdEx(NamedTuple):
-    U: Tensor
-    S: Tensor
-    Vh: Tensor
-    info: Tensor
-
-
-class QrEx(NamedTuple):
-    Q: Tensor
-    R: Tensor
-    info: Tensor
-
-
-class LstsqEx(NamedTuple):
-    solution: Tensor
-    residuals: Tensor
-    rank: Tensor
-    singular_values: Tensor
-    info: Tensor
-
-
-class ValuesEx(NamedTuple):
-    values: Tensor
-    info: Tensor
-
-
 def eigh(A: Tensor, UPLO: str = "L", *, out: _Out = None) -> Any:
     """(eigenvalues, eigenvectors) of a symmetric or Hermitian matrix, of which one triangle is read."""
     return _types.linalg_eigh(
@@ -77,9 +46,9 @@ def eigh(A: Tensor, UPLO: str = "L", *, out: _Out = None) -> Any:
     )
 
 
-def eigh_ex(A: Tensor, UPLO: str = "L") -> EigenEx:
+def eigh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenEx:
     """As `eigh`, with `info`."""
-    return EigenEx(*_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), True, True))
+    return _results.EigenEx(*_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), True, True))
 
 
 def eigvalsh(A: Tensor, UPLO: str = "L", *, out: Tensor | None = None) -> Tensor:
@@ -87,9 +56,9 @@ def eigvalsh(A: Tensor, UPLO: str = "L", *, out: Tensor | None = None) -> Tensor
     return _deliver_one(_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), False, False)[0], out)
 
 
-def eigvalsh_ex(A: Tensor, UPLO: str = "L") -> ValuesEx:
+def eigvalsh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenvaluesEx:
     """As `eigvalsh`, with `info`."""
-    return ValuesEx(*_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), False, True))
+    return _results.EigenvaluesEx(*_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), False, True))
 
 
 def eig(A: Tensor, *, out: _Out = None) -> Any:
@@ -97,9 +66,9 @@ def eig(A: Tensor, *, out: _Out = None) -> Any:
     return _types.linalg_eig(_deliver(_operators.eig(_matrices(A, square=True), True, False), out))
 
 
-def eig_ex(A: Tensor) -> EigenEx:
+def eig_ex(A: Tensor) -> _results.EigenEx:
     """As `eig`, with `info`."""
-    return EigenEx(*_operators.eig(_matrices(A, square=True), True, True))
+    return _results.EigenEx(*_operators.eig(_matrices(A, square=True), True, True))
 
 
 def eigvals(A: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -107,9 +76,9 @@ def eigvals(A: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _deliver_one(_operators.eig(_matrices(A, square=True), False, False)[0], out)
 
 
-def eigvals_ex(A: Tensor) -> ValuesEx:
+def eigvals_ex(A: Tensor) -> _results.EigenvaluesEx:
     """As `eigvals`, with `info`."""
-    return ValuesEx(*_operators.eig(_matrices(A, square=True), False, True))
+    return _results.EigenvaluesEx(*_operators.eig(_matrices(A, square=True), False, True))
 
 
 def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None, out: _Out = None) -> Any:
@@ -117,9 +86,9 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None, out
     return _types.linalg_svd(_deliver(_operators.svd(_matrices(A), bool(full_matrices), True, False), out))
 
 
-def svd_ex(A: Tensor, full_matrices: bool = True) -> SvdEx:
+def svd_ex(A: Tensor, full_matrices: bool = True) -> _results.SVDEx:
     """As `svd`, with `info`."""
-    return SvdEx(*_operators.svd(_matrices(A), bool(full_matrices), True, True))
+    return _results.SVDEx(*_operators.svd(_matrices(A), bool(full_matrices), True, True))
 
 
 def svdvals(A: Tensor, *, driver: str | None = None, out: Tensor | None = None) -> Tensor:
@@ -127,9 +96,9 @@ def svdvals(A: Tensor, *, driver: str | None = None, out: Tensor | None = None) 
     return _deliver_one(_operators.svd(_matrices(A), False, False, False)[0], out)
 
 
-def svdvals_ex(A: Tensor) -> ValuesEx:
+def svdvals_ex(A: Tensor) -> _results.SingularValuesEx:
     """As `svdvals`, with `info`."""
-    return ValuesEx(*_operators.svd(_matrices(A), False, False, True))
+    return _results.SingularValuesEx(*_operators.svd(_matrices(A), False, False, True))
 
 
 def qr(A: Tensor, mode: str = "reduced", *, out: _Out = None) -> Any:
@@ -137,9 +106,9 @@ def qr(A: Tensor, mode: str = "reduced", *, out: _Out = None) -> Any:
     return _types.linalg_qr(_deliver(_qr(A, mode, False), out))
 
 
-def qr_ex(A: Tensor, mode: str = "reduced") -> QrEx:
+def qr_ex(A: Tensor, mode: str = "reduced") -> _results.QREx:
     """As `qr`, with `info`."""
-    return QrEx(*_qr(A, mode, True))
+    return _results.QREx(*_qr(A, mode, True))
 
 
 def _qr(a: Tensor, mode: str, info: bool) -> Sequence[Tensor]:
@@ -163,11 +132,11 @@ def lstsq(
     return _types.linalg_lstsq(_deliver((x, residuals, rank, s), out))
 
 
-def lstsq_ex(A: Tensor, B: Tensor, rcond: float | None = None) -> LstsqEx:
+def lstsq_ex(A: Tensor, B: Tensor, rcond: float | None = None) -> _results.LstsqEx:
     """As `lstsq`, with `info`. No shape depends on the data: a tall matrix always has residuals, but they
     mean nothing unless its rank is full.
     """
-    return LstsqEx(*_lstsq(A, B, rcond, True))
+    return _results.LstsqEx(*_lstsq(A, B, rcond, True))
 
 
 def _lstsq(a: Tensor, b: Tensor, rcond: float | None, info: bool) -> Sequence[Tensor]:
