@@ -12,9 +12,8 @@ install(EXPORT eigentile_targets NAMESPACE eigentile:: FILE eigentile-targets.cm
 configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/eigentile-config.cmake.in"
   "${PROJECT_BINARY_DIR}/package/eigentile-config.cmake" INSTALL_DESTINATION "${eigentile_package_dir}"
   NO_SET_AND_CHECK_MACRO)
-# Before 1.0, a minor release may change the API.
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/eigentile-config-version.cmake"
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${eigentile_package_dir}")
 
 function(eigentile_write_pkg_config file libdir includedir)

@@ -8,7 +8,8 @@
 namespace eigentile {
 
 /// A host program's own GPU allocator, such as a framework's. It is called from any thread, with the
-/// device current. Memory is handed back only once the library's work on it has ended.
+/// device current, so it must not need a lock that the program holds while it calls the library. Memory is
+/// handed back only once the library's work on it has ended.
 class GpuAllocator {
  public:
   GpuAllocator() = default;
