@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "runtime/fork.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/inside_task.hpp"
 
 namespace eigentile::runtime {
 
@@ -57,7 +57,7 @@ Backlog& backlog() {
 }
 
 void finish_tasks() {
-  if (!Token::held_by_this_thread()) backlog().drain();
+  if (!is_inside_a_task()) backlog().drain();
 }
 
 void finish_tasks_at_exit() { std::atexit(finish_tasks); }

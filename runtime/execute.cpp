@@ -17,8 +17,6 @@
 namespace eigentile::runtime {
 namespace {
 
-thread_local int tasks_being_queued = 0;
-
 std::vector<Address> acquire_on_host(Task& task) {
   std::vector<Address> addresses;
   addresses.reserve(task.body->accesses.size());
@@ -106,7 +104,6 @@ int lane_of(const Task& task) { return task.critical ? critical_lane : bulk_lane
 void launch(Task& task, GpuQueue& queue) noexcept {
   Graph& graph = *task.graph;
   queue.memory_limit = graph.placement().memory_limit(task.home);
-  ++tasks_being_queued;
   try {
     const TaskRange range(task);
     const auto addresses = acquire_on_gpu(task, queue);
@@ -118,7 +115,6 @@ void launch(Task& task, GpuQueue& queue) noexcept {
   } catch (...) {
     graph.fail(current_failure());
   }
-  --tasks_being_queued;
   task.evicted = queue.evicted;
   graph.launched(task);
 }
@@ -172,8 +168,6 @@ void execute(std::unique_ptr<Task> task) noexcept {
     run_on_cpu(std::move(task));
   }
 }
-
-bool is_queueing_a_task() { return tasks_being_queued > 0; }
 
 void execute_inline(std::unique_ptr<Task> task) noexcept {
   place_task(*task);

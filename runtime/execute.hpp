@@ -18,9 +18,6 @@ std::exception_ptr current_failure() noexcept;
 /// Runs a placed task on this thread's core, or queues it on its GPU.
 void execute(std::unique_ptr<Task> task) noexcept;
 
-/// Whether this thread is inside a codelet for a GPU.
-bool is_queueing_a_task();
-
 /// The inline executor: places the task, and executes it under a token of the caller's.
 void execute_inline(std::unique_ptr<Task> task) noexcept;
 

@@ -8,6 +8,7 @@
 #include "runtime/distribution.hpp"
 #include "runtime/execute.hpp"
 #include "runtime/fork.hpp"
+#include "runtime/inside_task.hpp"
 #include "runtime/ledger/membership.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/starpu_executor.hpp"
@@ -88,14 +89,17 @@ void Graph::depend_on_writers(const detail::Access& access) {
 void Graph::wait_for_room() {
   if (!placement().uses_queues()) return;
   // A task that calls the library may itself be what holds up the backlog.
-  if (placement().run_inline && (Token::held_by_this_thread() || is_queueing_a_task())) return;
+  if (placement().run_inline && is_inside_a_task()) return;
   const bool is_new = !has_tasks_ && placement().planned;
   if (backlog().has_room(is_new)) return;
   const TokenLoan loan;
   const auto pause = [&]() -> Clock::duration {
     return placement().is_attended() ? from_seconds(placement().gpu->look()) : progress_interval;
   };
-  while (!backlog().wait_for_room(is_new, pause())) report_progress();
+  while (!backlog().wait_for_room(is_new, pause())) {
+    if (stop_.stop_requested()) return fail(cancellation(account_.operation()));
+    report_progress();
+  }
 }
 
 void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {

@@ -6,8 +6,8 @@
 #include "runtime/backlog.hpp"
 #include "runtime/cost_model.hpp"
 #include "runtime/gpu_choice.hpp"
+#include "runtime/inside_task.hpp"
 #include "runtime/ledger/membership.hpp"
-#include "runtime/scheduler.hpp"
 #include "runtime/starpu_executor.hpp"
 
 namespace eigentile {
@@ -23,7 +23,7 @@ void warm_up() {
 }
 
 void shutdown() {
-  if (runtime::Token::held_by_this_thread()) throw InvalidArgument("shutdown cannot be called from a task");
+  if (runtime::is_inside_a_task()) throw InvalidArgument("shutdown cannot be called from a task");
   runtime::finish_tasks();
   runtime::stop_starpu();
   runtime::ledger::membership().rest();

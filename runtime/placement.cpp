@@ -12,6 +12,7 @@
 #include "runtime/explain/trace.hpp"
 #include "runtime/gpu_choice.hpp"
 #include "runtime/graph.hpp"
+#include "runtime/inside_task.hpp"
 #include "runtime/ledger/membership.hpp"
 #include "runtime/loop_trial.hpp"
 #include "runtime/scheduler.hpp"
@@ -74,6 +75,8 @@ Settings settings_for(const Execution& execution) {
 
 /// Settles all that does not depend on the work. If `gpu_only` is left false, a GPU may still be added.
 Placement required_placement(Device data, const Settings& settings, const Execution& execution) {
+  if (DrivingGpu::on_this_thread())
+    throw InvalidArgument("an operation cannot be started from a codelet on a GPU, or from a GPU allocator");
   trace::start_if_asked();
   Placement placement{.data = data};
   placement.budget = apply_budget();

@@ -2,7 +2,7 @@
 
 #include <eigentile/error.hpp>
 
-#include "runtime/execute.hpp"
+#include "runtime/inside_task.hpp"
 #include "runtime/storage.hpp"
 
 namespace eigentile::runtime {
@@ -77,7 +77,7 @@ Buffer reserve_on(Gpu& gpu, std::size_t bytes) {
   try {
     return allocate_on(gpu, bytes);
   } catch (const OutOfMemory&) {
-    if (gpu.residents().bytes() == 0 || is_queueing_a_task()) throw;
+    if (gpu.residents().bytes() == 0 || DrivingGpu::on_this_thread()) throw;
   }
   // Only a job may evict.
   Buffer memory;

@@ -1,6 +1,7 @@
 // Puts jobs on a GPU's streams.
 #include "runtime/cuda/copies.hpp"
 #include "runtime/cuda/cuda_gpu.hpp"
+#include "runtime/inside_task.hpp"
 
 namespace eigentile::runtime {
 
@@ -119,6 +120,7 @@ cudaEvent_t CudaGpu::record_event(cudaStream_t stream) {
 void CudaGpu::enqueue(GpuJob job) noexcept {
   const ScopedContext current(context_);
   const std::lock_guard one_at_a_time(queueing_);
+  const DrivingGpu driving;
   Pipeline& pipeline = pipelines_[job.lane];
   std::unique_lock lock(mutex_);
   if (fullness() >= 1) wait_for_watcher(lock, [&] { return fullness() <= 2.0 / 3; });

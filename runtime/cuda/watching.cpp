@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "runtime/cuda/cuda_gpu.hpp"
+#include "runtime/inside_task.hpp"
 #include "runtime/polling.hpp"
 
 namespace eigentile::runtime {
@@ -78,6 +79,7 @@ bool CudaGpu::end_oldest_job(Pipeline& pipeline) {
 void CudaGpu::end_finished_jobs() {
   const std::unique_lock one_at_a_time(ending_, std::try_to_lock);
   if (!one_at_a_time) return;
+  const DrivingGpu driving;
   bool any_ended = false;
   for (Pipeline& pipeline : pipelines_) {
     while (end_oldest_job(pipeline)) any_ended = true;

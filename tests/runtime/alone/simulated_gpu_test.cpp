@@ -94,6 +94,47 @@ TEST_F(SimulatedGpu, TasksInFlightOnAStreamShareTheirScratchMemory) {
   operation.wait();
 }
 
+struct CallOnEitherSide {
+  static Cost cost(InOut<double>, void (*)()) { return {}; }
+  static void run(const Context&, InOut<double>, void (*call)()) { call(); }
+};
+
+TEST_F(SimulatedGpu, ACodeletThatWouldWaitForItsOwnGpuFails) {
+  set_cpu_budget(0);
+  for (void (*call)() : {+[] { Operation("nested").wait(); }, &shutdown}) {
+    Operation operation(planned({.cost = {1e6}}));
+    operation.submit<CallOnEitherSide>(filled(2, 2, 1), call);
+    EXPECT_THROW(operation.wait(), InvalidArgument);
+  }
+  EXPECT_TRUE(random_steps(3));
+}
+
+/// As one whose checks of CUDA's calls end the program.
+struct ExitingAllocator : GpuAllocator {
+  explicit ExitingAllocator(bool allocates) : allocates(allocates) {}
+  void* allocate(int, std::size_t bytes) override {
+    void* memory = nullptr;
+    if (!allocates || cudaMalloc(&memory, bytes) != cudaSuccess) std::exit(0);
+    return memory;
+  }
+  void deallocate(int, void*, std::size_t) noexcept override { std::exit(0); }
+
+  const bool allocates;
+};
+
+TEST_F(SimulatedGpu, AnAllocatorMayExit) {
+  for (const bool allocates : {false, true}) {
+    in_fresh_process([=] {
+      set_cpu_budget(0);
+      set_gpu_allocator(std::make_shared<ExitingAllocator>(allocates));
+      Operation operation(planned({.cost = {1e6}}));
+      operation.submit<Step>(filled(2, 2, 1), filled(2, 2, 1), nullptr);
+      operation.wait();
+      ADD_FAILURE() << "the allocator was not called";
+    });
+  }
+}
+
 TEST_F(SimulatedGpu, CopiesEitherWayOverlapKernels) {
   set_cpu_budget(0);
   constexpr std::size_t column = 100 * sizeof(double);

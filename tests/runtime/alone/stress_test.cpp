@@ -153,5 +153,19 @@ TEST_F(BackPressure, BoundsTheLargeOperationsInFlight) {
   EXPECT_EQ(stalled_at, Backlog::max_operations);
 }
 
+TEST_F(BackPressure, YieldsToAStopRequest) {
+  const runtime::Workload large{.cost = {1e9}, .bytes_held = 1e8};
+  for (int k = 0; k < Backlog::max_operations; ++k)
+    Operation(planned(large)).submit<Call>(tile, k == 0 ? &hold : &nothing);
+  const std::stop_source stop;
+  stop.request_stop();
+  Operation stopped(planned(large, {.stop = stop.get_token()}));
+  stopped.submit<Call>(TiledMatrix<double>(1, 1), &nothing);
+  EXPECT_THROW(stopped.wait(), Cancelled);
+  EXPECT_EQ(runtime::backlog().tasks(), Backlog::max_operations);
+  release.set_value();
+  runtime::finish_tasks();
+}
+
 }  // namespace
 }  // namespace eigentile::test
