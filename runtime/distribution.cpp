@@ -65,7 +65,7 @@ double unused(Gpu& gpu, double limit) {
 }
 
 double with_eviction(Gpu& gpu, double limit) {
-  return std::min(limit, unused(gpu, limit) + static_cast<double>(gpu.residents().bytes()));
+  return std::max(0.0, limit - static_cast<double>(gpu.pool().reserved()));
 }
 
 double scratch_bytes(const Gpu& gpu) { return scratch_per_multiprocessor * gpu.limits().multiprocessors; }

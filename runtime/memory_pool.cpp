@@ -62,12 +62,18 @@ Buffer MemoryPool::allocate_from(MemorySource source, std::size_t bytes, std::si
 }
 
 void MemoryPool::Loan::operator()(void* memory) const {
+  if (is_reserved) pool->reserved_ -= bytes;
   if (!release) return pool->give_back({memory, bytes});
   release(memory, bytes);
   pool->in_use_ -= bytes;
 }
 
-std::size_t MemoryPool::size_of(const Buffer& memory) { return std::get_deleter<Loan>(memory)->bytes; }
+Buffer MemoryPool::reserve(Buffer memory) {
+  Loan& loan = *std::get_deleter<Loan>(memory);
+  loan.is_reserved = true;
+  loan.pool->reserved_ += loan.bytes;
+  return memory;
+}
 
 MemoryPool::CachedBlock MemoryPool::take_cached(std::size_t least, std::size_t most) {
   const std::lock_guard lock(mutex_);

@@ -41,8 +41,10 @@ class MemoryPool {
   /// From a source that does its own caching. It is counted all the same.
   Buffer allocate_from(MemorySource source, std::size_t bytes, std::size_t limit);
 
-  /// What the pool counts for a buffer that either of those has returned.
-  static std::size_t size_of(const Buffer& memory);
+  /// Counts a buffer that either of those has just returned as one that cannot be evicted.
+  static Buffer reserve(Buffer memory);
+  /// The bytes of those. One counter, as the difference of two would be wrong while others allocate.
+  std::size_t reserved() const { return reserved_; }
 
   MemoryUsage usage();
   /// Takes no lock.
@@ -62,6 +64,7 @@ class MemoryPool {
     MemoryPool* pool;
     std::size_t bytes;
     std::function<void(void* memory, std::size_t bytes)> release{};
+    bool is_reserved = false;
 
     void operator()(void* memory) const;
   };
@@ -78,6 +81,7 @@ class MemoryPool {
   const std::size_t cache_limit_;
   ForkSafeMutex mutex_;
   std::atomic<std::size_t> in_use_ = 0;
+  std::atomic<std::size_t> reserved_ = 0;
   std::size_t peak_ = 0;
   std::size_t cached_ = 0;
   /// The most recently freed last. Its capacity is fixed, so that freeing never allocates.

@@ -28,18 +28,15 @@ Buffer Residents::allocate_by_eviction(const GpuQueue& queue, std::size_t bytes)
 
 Buffer Residents::allocate(const GpuQueue& queue, std::size_t bytes) {
   Buffer memory = allocate_by_eviction(queue, bytes);
-  bytes = MemoryPool::size_of(memory);
   {
     const std::lock_guard lock(mutex_);
     ++buffers_;
-    bytes_ += bytes;
   }
   void* const address = memory.get();
-  return {address, [this, bytes, memory = std::move(memory)](void*) mutable {
+  return {address, [this, memory = std::move(memory)](void*) mutable {
             memory.reset();
             const std::lock_guard lock(mutex_);
             --buffers_;
-            bytes_ -= bytes;
             freed_.notify_one();
           }};
 }
@@ -52,9 +49,9 @@ void Residents::add(const std::shared_ptr<Replica>& replica) {
   replicas_.push_back(replica);
 }
 
-std::size_t Residents::bytes() {
+bool Residents::empty() {
   const std::lock_guard lock(mutex_);
-  return bytes_;
+  return buffers_ == 0;
 }
 
 bool Residents::evict_one(const GpuQueue& queue) {
@@ -75,9 +72,9 @@ bool Residents::evict_one(const GpuQueue& queue) {
 
 Buffer reserve_on(Gpu& gpu, std::size_t bytes) {
   try {
-    return allocate_on(gpu, bytes);
+    return MemoryPool::reserve(allocate_on(gpu, bytes));
   } catch (const OutOfMemory&) {
-    if (gpu.residents().bytes() == 0 || DrivingGpu::on_this_thread()) throw;
+    if (gpu.residents().empty() || DrivingGpu::on_this_thread()) throw;
   }
   // Only a job may evict.
   Buffer memory;
@@ -94,7 +91,7 @@ Buffer reserve_on(Gpu& gpu, std::size_t bytes) {
   gpu.enqueue({.queue = evict, .ended = [](const GpuTimes&, const std::exception_ptr&) {}});
   wait_for(ticket);
   if (failure) std::rethrow_exception(failure);
-  return memory;
+  return MemoryPool::reserve(std::move(memory));
 }
 
 }  // namespace eigentile::runtime

@@ -14,7 +14,7 @@ namespace eigentile::runtime {
 class GpuQueue;
 class Replica;
 
-/// But for `bytes`, it is for the thread that queues a task on the GPU, so no other is then half queued
+/// But for `empty`, it is for the thread that queues a task on the GPU, so no other is then half queued
 /// there. That thread must hold no matrix's lock while it allocates, and nothing of this memory but
 /// `queue.held`.
 class Residents {
@@ -24,7 +24,7 @@ class Residents {
   /// The same, for memory that counts as theirs.
   detail::Buffer allocate(const GpuQueue& queue, std::size_t bytes);
   void add(const std::shared_ptr<Replica>& replica);
-  std::size_t bytes();
+  bool empty();
 
  private:
   bool evict_one(const GpuQueue& queue);
@@ -35,7 +35,6 @@ class Residents {
   std::mutex mutex_;
   std::condition_variable freed_;
   std::size_t buffers_ = 0;
-  std::size_t bytes_ = 0;
 };
 
 }  // namespace eigentile::runtime

@@ -55,13 +55,15 @@ TEST_F(Pool, AtItsLimitHandsOutTheSmallestBlockWithinTheSlack) {
   {
     const std::array<Buffer, 2> held{pool.allocate(3 * kib), pool.allocate(4 * kib)};
   }
-  const Buffer reused = pool.allocate(2 * kib, 8 * kib, 2 * kib);
+  Buffer reused = MemoryPool::reserve(pool.allocate(2 * kib, 8 * kib, 2 * kib));
   EXPECT_EQ(allocations, 2);
   EXPECT_EQ(pool.usage().in_use, 3 * kib);
-  EXPECT_EQ(MemoryPool::size_of(reused), 3 * kib);
+  EXPECT_EQ(pool.reserved(), 3 * kib);
   const Buffer fresh = pool.allocate(2 * kib, 8 * kib, kib);
   EXPECT_EQ(allocations, 3);
   EXPECT_EQ(taken, 5 * kib);
+  reused.reset();
+  EXPECT_EQ(pool.reserved(), 0);
 }
 
 TEST_F(Pool, CountsItsCacheAgainstALimit) {

@@ -244,6 +244,36 @@ TEST_F(SmallGpu, ThreadsStreamAtOnceAndOneIsCancelled) {
   for (const int gpu : {0, 1, 2}) EXPECT_EQ(memory_usage(Device::gpu(gpu)).in_use, 0);
 }
 
+/// Calls `action` while a block is being allocated.
+struct InterruptedAllocator : GpuAllocator {
+  void* allocate(int, std::size_t bytes) override {
+    action();
+    void* memory = nullptr;
+    return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : nullptr;
+  }
+  void deallocate(int, void* memory, std::size_t) noexcept override { cudaFree(memory); }
+
+  std::function<void()> action;
+};
+
+TEST_F(SmallGpu, AWindowThatIsBeingAllocatedCountsAsRoomForOthers) {
+  set_cpu_budget(0);
+  set_gpu_memory_limit(8 * mebibyte);
+  const runtime::Workload work = divisible(1e12, 64 * mebibyte, mebibyte);
+  const auto allocator = std::make_shared<InterruptedAllocator>();
+  int allocations = 0;
+  allocator->action = [&] {
+    std::thread([&] { EXPECT_NO_THROW(planned(work)); }).join();
+    ++allocations;
+  };
+  set_gpu_allocator(allocator);
+  Operation operation(planned(work));
+  operation.submit<Step>(filled(500, 500, 1), filled(500, 500, 1), nullptr);
+  operation.wait();
+  set_gpu_allocator(nullptr);
+  EXPECT_GE(allocations, 2);
+}
+
 /// A matrix of 3 MiB whose only current copy is a window on the GPU.
 TiledMatrix<double> left_on_gpu() {
   const TiledMatrix<double> matrix = filled(384, 1024, 1);
