@@ -7,6 +7,7 @@
 
 #include "runtime/backlog.hpp"
 #include "runtime/storage.hpp"
+#include "tests/runtime/alone/hooked_allocator.hpp"
 #include "tests/runtime/alone/steps.hpp"
 #include "tests/support/process.hpp"
 
@@ -109,24 +110,13 @@ TEST_F(SimulatedGpu, ACodeletThatWouldWaitForItsOwnGpuFails) {
   EXPECT_TRUE(random_steps(3));
 }
 
-/// As one whose checks of CUDA's calls end the program.
-struct ExitingAllocator : GpuAllocator {
-  explicit ExitingAllocator(bool allocates) : allocates(allocates) {}
-  void* allocate(int, std::size_t bytes) override {
-    void* memory = nullptr;
-    if (!allocates || cudaMalloc(&memory, bytes) != cudaSuccess) std::exit(0);
-    return memory;
-  }
-  void deallocate(int, void*, std::size_t) noexcept override { std::exit(0); }
-
-  const bool allocates;
-};
-
 TEST_F(SimulatedGpu, AnAllocatorMayExit) {
-  for (const bool allocates : {false, true}) {
+  for (const auto hook : {&HookedAllocator::before_allocating, &HookedAllocator::before_freeing}) {
     in_fresh_process([=] {
       set_cpu_budget(0);
-      set_gpu_allocator(std::make_shared<ExitingAllocator>(allocates));
+      const auto allocator = std::make_shared<HookedAllocator>();
+      (*allocator).*hook = [] { std::exit(0); };
+      set_gpu_allocator(allocator);
       Operation operation(planned({.cost = {1e6}}));
       operation.submit<Step>(filled(2, 2, 1), filled(2, 2, 1), nullptr);
       operation.wait();

@@ -3,6 +3,7 @@
 
 #include <latch>
 
+#include "tests/runtime/alone/hooked_allocator.hpp"
 #include "tests/runtime/alone/steps.hpp"
 #include "tests/support/process.hpp"
 
@@ -244,25 +245,13 @@ TEST_F(SmallGpu, ThreadsStreamAtOnceAndOneIsCancelled) {
   for (const int gpu : {0, 1, 2}) EXPECT_EQ(memory_usage(Device::gpu(gpu)).in_use, 0);
 }
 
-/// Calls `action` while a block is being allocated.
-struct InterruptedAllocator : GpuAllocator {
-  void* allocate(int, std::size_t bytes) override {
-    action();
-    void* memory = nullptr;
-    return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : nullptr;
-  }
-  void deallocate(int, void* memory, std::size_t) noexcept override { cudaFree(memory); }
-
-  std::function<void()> action;
-};
-
 TEST_F(SmallGpu, AWindowThatIsBeingAllocatedCountsAsRoomForOthers) {
   set_cpu_budget(0);
   set_gpu_memory_limit(8 * mebibyte);
   const runtime::Workload work = divisible(1e12, 64 * mebibyte, mebibyte);
-  const auto allocator = std::make_shared<InterruptedAllocator>();
+  const auto allocator = std::make_shared<HookedAllocator>();
   int allocations = 0;
-  allocator->action = [&] {
+  allocator->before_allocating = [&] {
     std::thread([&] { EXPECT_NO_THROW(planned(work)); }).join();
     ++allocations;
   };
@@ -294,31 +283,21 @@ TEST_F(SmallGpu, WindowsMakeRoomForAMatrixThatIsToLiveThere) {
 }
 
 TEST_F(SmallGpu, ATaskWaitsForTheWindowsOfAMatrixThatIsBeingDestroyed) {
-  struct SlowOnce final : GpuAllocator {
-    std::atomic<bool> is_slow = false;
-    std::latch is_freeing{1};
-
-    void* allocate(int /*gpu*/, std::size_t bytes) override {
-      void* memory = nullptr;
-      cudaMalloc(&memory, bytes);
-      return memory;
-    }
-    void deallocate(int /*gpu*/, void* memory, std::size_t /*bytes*/) noexcept override {
-      if (is_slow.exchange(false)) {
-        is_freeing.count_down();
-        std::this_thread::sleep_for(std::chrono::milliseconds(200));
-      }
-      cudaFree(memory);
-    }
+  std::atomic<bool> is_slow = false;
+  std::latch is_freeing(1);
+  const auto allocator = std::make_shared<HookedAllocator>();
+  allocator->before_freeing = [&] {
+    if (!is_slow.exchange(false)) return;
+    is_freeing.count_down();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
   };
-  const auto allocator = std::make_shared<SlowOnce>();
   set_cpu_budget(0);
   set_gpu_memory_limit(8 * mebibyte);
   set_gpu_allocator(allocator);
   TiledMatrix<double> dying = left_on_gpu();
-  allocator->is_slow = true;
+  is_slow = true;
   const std::jthread destroyer([&] { dying = {}; });
-  allocator->is_freeing.wait();
+  is_freeing.wait();
   EXPECT_NO_THROW(EXPECT_EQ(std::ranges::count(left_on_gpu().get(), 5), 384 * 1024));
   set_gpu_allocator(nullptr);
 }
