@@ -8,6 +8,7 @@
 #include "runtime/backlog.hpp"
 #include "runtime/storage.hpp"
 #include "tests/runtime/alone/hooked_allocator.hpp"
+#include "tests/runtime/alone/stall_watch.hpp"
 #include "tests/runtime/alone/steps.hpp"
 #include "tests/support/process.hpp"
 
@@ -47,24 +48,16 @@ TEST_F(SimulatedGpu, MoreTasksThanMayBeInFlight) {
 TEST_F(SimulatedGpu, ShortOperationsThatTheCallerQueuesCountAgainstTheBacklog) {
   set_cpu_budget(0);
   const TiledMatrix<double> from = filled(2, 2, 1);
-  std::atomic<bool> may_end = false;
-  const std::function<void()> hold = [&] { EXPECT_TRUE(eventually([&] { return may_end.load(); })); };
-  int submitted = 0;
-  int submitted_at_last_call = -1;
-  int stalled_at = 0;
-  const Execution watched{.progress = [&](double) {
-    if (std::exchange(submitted_at_last_call, submitted) == submitted && !may_end.exchange(true))
-      stalled_at = submitted;
-  }};
+  StallWatch loop;
   std::vector<TiledMatrix<double>> results;
-  for (; submitted < 20; ++submitted) {
-    const auto graph = planned({.cost = {1e6}, .bytes_held = 1e8}, watched);
+  for (; loop.submitted < 20; ++loop.submitted) {
+    const auto graph = planned({.cost = {1e6}, .bytes_held = 1e8}, loop.watched);
     EXPECT_TRUE(graph->placement().run_inline);
-    Operation(graph).submit<Step>(from, results.emplace_back(filled(2, 2, 1)), &hold);
+    Operation(graph).submit<Step>(from, results.emplace_back(filled(2, 2, 1)), &loop.hold);
   }
-  may_end = true;
+  loop.release();
   for (const auto& result : results) result.wait();
-  EXPECT_EQ(stalled_at, runtime::Backlog::max_operations);
+  EXPECT_EQ(loop.stalled_at, runtime::Backlog::max_operations);
 }
 
 /// Takes scratch memory in several large pieces, and ends once `may_end` is set.

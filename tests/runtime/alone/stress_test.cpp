@@ -1,10 +1,10 @@
 // Many threads, many tasks, and everything that may change while they run.
-#include <future>
 #include <random>
 #include <thread>
 
 #include "runtime/backlog.hpp"
 #include "tests/runtime/alone/fixture.hpp"
+#include "tests/runtime/alone/stall_watch.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/process.hpp"
 
@@ -117,22 +117,9 @@ TEST_F(Stress, ShutdownReturnsThoughAnotherThreadNeverPauses) {
   stopped = true;
 }
 
-/// The first task holds up the rest until the submitter has been seen to stand still.
-class BackPressure : public RuntimeTest {
+class BackPressure : public RuntimeTest, protected StallWatch {
  protected:
-  void on_progress() {
-    if (std::exchange(submitted_at_last_call, submitted) != submitted || stalled_at != 0) return;
-    stalled_at = submitted;
-    release.set_value();
-  }
-
   TiledMatrix<double> tile{1, 1};
-  std::size_t submitted = 0;
-  std::size_t submitted_at_last_call = 0;
-  std::size_t stalled_at = 0;
-  std::promise<void> release;
-  const Execution watched{.progress = [this](double) { on_progress(); }};
-  const std::function<void()> hold = [&] { release.get_future().wait_for(60s); };
   const std::function<void()> nothing = [] {};
 };
 
@@ -163,7 +150,7 @@ TEST_F(BackPressure, YieldsToAStopRequest) {
   stopped.submit<Call>(TiledMatrix<double>(1, 1), &nothing);
   EXPECT_THROW(stopped.wait(), Cancelled);
   EXPECT_EQ(runtime::backlog().tasks(), Backlog::max_operations);
-  release.set_value();
+  release();
   runtime::finish_tasks();
 }
 
