@@ -48,7 +48,7 @@ TEST_F(SimulatedGpu, MoreTasksThanMayBeInFlight) {
 TEST_F(SimulatedGpu, ShortOperationsThatTheCallerQueuesCountAgainstTheBacklog) {
   set_cpu_budget(0);
   const TiledMatrix<double> from = filled(2, 2, 1);
-  StallWatch loop;
+  StallWatch loop(10s);
   std::vector<TiledMatrix<double>> results;
   for (; loop.submitted < 20; ++loop.submitted) {
     const auto graph = planned({.cost = {1e6}, .bytes_held = 1e8}, loop.watched);

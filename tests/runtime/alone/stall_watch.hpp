@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <chrono>
 #include <eigentile/execution.hpp>
 #include <functional>
@@ -10,17 +12,19 @@
 namespace eigentile::test {
 
 /// Finds where back-pressure stops a loop that counts in `submitted` and runs its operations as `watched`.
-/// A task that calls `hold` lasts until the loop has been seen to stand still.
+/// A task that calls `hold` lasts until the loop has been seen to stand still, and fails after `patience`.
 class StallWatch {
  public:
-  StallWatch() = default;
+  explicit StallWatch(std::chrono::seconds patience = std::chrono::seconds(60)) : patience_(patience) {}
   StallWatch(const StallWatch&) = delete;
   StallWatch& operator=(const StallWatch&) = delete;
 
   std::size_t submitted = 0;
   std::optional<std::size_t> stalled_at;
   const Execution watched{.progress = [this](double) { on_progress(); }};
-  const std::function<void()> hold = [this] { released_.wait_for(std::chrono::seconds(60)); };
+  const std::function<void()> hold = [this] {
+    EXPECT_EQ(released_.wait_for(patience_), std::future_status::ready);
+  };
 
   void release() {
     if (!std::exchange(is_released_, true)) release_.set_value();
@@ -33,6 +37,7 @@ class StallWatch {
     release();
   }
 
+  std::chrono::seconds patience_;
   std::optional<std::size_t> submitted_at_last_call_;
   bool is_released_ = false;
   std::promise<void> release_;
