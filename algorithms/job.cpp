@@ -35,8 +35,9 @@ Job::Job(const char* name, Device data, const Shape& shape, const Execution& exe
     : Job(name, data, workload_of(shape), execution) {
   plan_ = make_plan(shape, placement(), execution.tiling);
 } catch (const OutOfMemory& error) {
-  throw OutOfMemory(std::string(name) + " of size " + shape_text(shape.rows, shape.cols) + ": " +
-                    error.what());
+  const std::string size =
+      shape.transposed ? shape_text(shape.cols, shape.rows) : shape_text(shape.rows, shape.cols);
+  throw OutOfMemory(std::string(name) + " of size " + size + ": " + error.what());
 }
 
 Job::Job(const char* name, Device data, const runtime::Workload& workload, const Execution& execution)

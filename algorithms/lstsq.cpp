@@ -142,6 +142,7 @@ Lstsq<T, TiledMatrix> lstsq(const Input<T>& a, const Input<T>& b, const LstsqOpt
   const Index length = std::max(m, n);
   const double rcond = rank_cutoff<T>(options.rcond, m, n);
   Shape shape = shape_of<T>(Solver::svd, length, k, 2 * k * k + length * rhs.cols, origin, rhs.origin);
+  shape.transposed = wide;
   shape.extra_entries = 2 * k * rhs.cols + (refined ? n * (m + rhs.cols) : 0);
   Job job("lstsq", device, shape, execution);
   const TiledMatrix<T> x = job.result<T>(n, rhs.cols, job.slabs());

@@ -30,6 +30,8 @@ struct Shape {
   Tiling given_leaf{};
   /// Workspace beyond the solver's own.
   Index extra_entries = 0;
+  /// The caller's matrix is cols x rows.
+  bool transposed = false;
 };
 
 struct Plan {

@@ -67,9 +67,11 @@ using namespace algorithms;
 template <Scalar T>
 Svd<T, TiledMatrix> svd(const Input<T>& a, std::optional<SvdMode> vectors, const Execution& execution) {
   const auto [m, n, device, origin] = describe(a);
+  const bool wide = m < n;
   const Index k = std::min(m, n);
   const auto count_for = [&](Index order) { return !vectors ? 0 : (*vectors == SvdMode::full ? order : k); };
   Shape shape = shape_of<T>(Solver::svd, std::max(m, n), k, m * count_for(m) + n * count_for(n), origin);
+  shape.transposed = wide;
   // For the sign convention.
   shape.whole_columns = vectors.has_value();
   Job job(vectors ? "svd" : "svdvals", device, shape, execution);
@@ -82,7 +84,6 @@ Svd<T, TiledMatrix> svd(const Input<T>& a, std::optional<SvdMode> vectors, const
   }
 
   const TiledMatrix<T> v = job.workspace<T>(n, count_for(n), job.slabs());
-  const bool wide = m < n;
   const auto [values, magnitude] =
       decompose_tall<T>(job, open(job, a).adjoint(wide), wide ? v : u, wide ? u : v);
   job.stage("finish");

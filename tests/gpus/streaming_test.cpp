@@ -94,6 +94,16 @@ TEST_F(Streaming, FitsOneLongEquationInTheRoomThatItAsksFor) {
   EXPECT_NEAR(most, 1, 1e-9);
 }
 
+TEST_F(Streaming, ARefusalGivesTheSizeThatTheCallerPassed) {
+  const Matrix<double> wide = narrow<double>(random<double>(30, 500));
+  const Matrix<double> b = narrow<double>(random<double>(30, 1));
+  cap_at(0);
+  EXPECT_TRUE(throws<OutOfMemory>("svd of size 30 x 500", [&] { svd(wide); }));
+  EXPECT_TRUE(throws<OutOfMemory>("svd of size 500 x 30", [&] { svd(wide.view().transposed()); }));
+  EXPECT_TRUE(throws<OutOfMemory>("lstsq of size 30 x 500", [&] { lstsq(wide, b); }));
+  EXPECT_TRUE(throws<OutOfMemory>("qr of size 30 x 500", [&] { qr(wide); }));
+}
+
 TEST_F(Streaming, AppliesQToManyRows) {
   const Matrix<double> a = narrow<double>(random<double>(70, 40));
   const Dense c = random<double>(4000, 70, 2);
