@@ -164,6 +164,13 @@ double estimate_saving(Verdict& verdict, int cores, const Workload& workload, Gp
   return verdict.cpu_seconds - verdict.gpu_seconds;
 }
 
+/// Of work that goes to `gpu`. A solver sends its whole input there, whichever tasks the CPUs take.
+bool is_too_short_to_share(const Verdict& verdict, const Workload& workload, const Gpu& gpu) {
+  const double shareable =
+      workload.independent_parts ? verdict.gpu_seconds : gpu_seconds(workload, gpu.speed());
+  return shareable < shared_seconds;
+}
+
 /// Whether a started GPU will do all of it, however many cores other processes leave. A claim on those
 /// would take a good part of such a call.
 bool is_short_gpu_work(const Placement& placement, const Workload& workload, const Settings& settings) {
@@ -171,7 +178,7 @@ bool is_short_gpu_work(const Placement& placement, const Workload& workload, con
   if (gpu == nullptr || gpu->is_lost() || placement_override != nullptr) return false;
   Verdict verdict;
   return estimate_saving(verdict, placement.budget, workload, gpu) > 0 &&
-         verdict.gpu_seconds < shared_seconds;
+         is_too_short_to_share(verdict, workload, *gpu);
 }
 
 /// Of work that the estimates give to a GPU. It runs inline on either side, and so ends before the next call.
@@ -227,7 +234,8 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   }
   placement.gpu = gpu;
   placement.gpu_first = gpu_first;
-  placement.gpu_only = gpu_first && verdict.gpu_seconds < shared_seconds && placement_override == nullptr;
+  placement.gpu_only =
+      gpu_first && is_too_short_to_share(verdict, workload, *gpu) && placement_override == nullptr;
   if (gpu_first) distribute(placement, workload, distribution, settings);
 }
 
@@ -268,7 +276,7 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   if (placement.gpu_only) distribute_or_refuse(placement, workload, settings);
   if (placement.verdict.cause == Cause::finish_time) weigh_gpu(placement, workload, settings);
   const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
-  const bool only_launches = workload.few_gpu_tasks && placement.stays_on_one_gpu() && !execution.tiling;
+  const bool only_launches = workload.independent_parts && placement.stays_on_one_gpu() && !execution.tiling;
   const bool is_short = seconds < (placement.is_all_on_one_gpu() ? inline_gpu_seconds : inline_seconds);
   placement.run_inline |= (is_short || only_launches) && !workload.input_pending();
   prepare(placement);

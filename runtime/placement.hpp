@@ -49,8 +49,9 @@ struct Workload {
     double bytes_returned = 0;
   };
   std::optional<Division> division{};
-  /// On data that is on a GPU, it is a few tasks that leave a scheduler nothing to decide.
-  bool few_gpu_tasks = false;
+  /// As in a batch or a product. On data that is on a GPU they leave a scheduler nothing to decide, and of
+  /// host data, a part that a CPU takes need not be sent.
+  bool independent_parts = false;
 
   bool input_pending() const { return inputs[0].pending || inputs[1].pending; }
 };

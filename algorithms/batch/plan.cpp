@@ -84,7 +84,7 @@ Index gpu_chunk(const Group& group, Index limit, const runtime::Placement& place
 
 runtime::Workload workload_of(std::span<const Group> groups, bool double_precision) {
   runtime::Workload total{
-      .cost = {.gpu_steps = 0}, .double_precision = double_precision, .few_gpu_tasks = true};
+      .cost = {.gpu_steps = 0}, .double_precision = double_precision, .independent_parts = true};
   runtime::Workload::Division& division = total.division.emplace();
   for (const Group& group : groups) {
     if (group.count == 0 || is_empty(group)) continue;

@@ -197,7 +197,7 @@ runtime::Workload workload_of(const Contraction& loops, ElementType type, runtim
                         .least_bytes = least_gpu_bytes,
                         .bytes_streamed = cost.bytes,
                         .bytes_returned = result_bytes(loops, type)}},
-          .few_gpu_tasks = true};
+          .independent_parts = true};
 }
 
 MatmulPlan make_plan(const Contraction& loops, ElementType type, const runtime::Placement& placement,

@@ -166,6 +166,20 @@ TEST_F(SimulatedGpu, PlacementCountsWhereTheInputLies) {
   EXPECT_TRUE(reason_for(resident).starts_with("GPU 0: 1"));
 }
 
+TEST_F(SimulatedGpu, ALongUploadIsAReasonToShareOnlyIndependentParts) {
+  set_cpu_budget(1);
+  constexpr double bytes = 200e6;
+  runtime::Workload work{.cost = {1e10}, .bytes_moved = bytes, .inputs = {{{.bytes = bytes}}}};
+  const runtime::Placement solver = runtime::place_operation({}, work);
+  EXPECT_TRUE(solver.gpu_only);
+  EXPECT_TRUE(solver.run_inline);
+
+  work.independent_parts = true;
+  const runtime::Placement batch = runtime::place_operation({}, work);
+  EXPECT_TRUE(batch.gpu_first);
+  EXPECT_FALSE(batch.gpu_only);
+}
+
 TEST_F(SimulatedGpu, AFailureOfAnyCallIsTypedAndLeaksNothing) {
   scatter_tasks();
   const std::size_t host_bytes = memory_usage().in_use;
