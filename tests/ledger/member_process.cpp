@@ -6,20 +6,10 @@
 
 #include <algorithm>
 #include <csignal>
-#include <thread>
 
 namespace eigentile::test {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
-
-bool eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 30s;
-  for (; !condition(); std::this_thread::sleep_for(5ms)) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-  }
-  return true;
-}
 
 std::string sibling_program(const char* name) {
   return fs::read_symlink("/proc/self/exe").replace_filename(name);
@@ -76,13 +66,13 @@ void MemberProcess::set_resting(bool resting) const {
 
 bool MemberProcess::solves_again() const {
   fs::remove(control_.path() / "solved");
-  return eventually([&] { return fs::exists(control_.path() / "solved"); });
+  return eventually(patience, [&] { return fs::exists(control_.path() / "solved"); });
 }
 
 bool MemberProcess::ends_well() {
   control_.write("end", "");
   int status = 0;
-  if (!eventually([&] { return waitpid(pid_, &status, WNOHANG) == pid_; })) return false;
+  if (!eventually(patience, [&] { return waitpid(pid_, &status, WNOHANG) == pid_; })) return false;
   pid_ = 0;
   return status == 0;
 }

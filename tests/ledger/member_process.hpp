@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/eventually.hpp"
 #include "tests/support/process.hpp"
 
 namespace eigentile::test {
 
-/// Whether it comes true within a time that only a failure could use up.
-bool eventually(const std::function<bool()>& condition);
+/// For anything that another process has to do.
+constexpr std::chrono::seconds patience(30);
 
 /// A program in the directory of this one.
 std::string sibling_program(const char* name);

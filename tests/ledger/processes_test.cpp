@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using State = LedgerEntry::State;
 
-#define ASSERT_EVENTUALLY(condition) ASSERT_TRUE(eventually([&] { return (condition); }))
+#define ASSERT_EVENTUALLY(condition) ASSERT_TRUE(eventually(patience, [&] { return (condition); }))
 
 /// An operation of very many short tasks, which note how they are run.
 class EndlessOperation {

@@ -9,6 +9,7 @@
 
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/ratios.hpp"
 
@@ -28,8 +29,7 @@ bool solves_through_the_scheduler() {
 
 /// A thread that has been joined is still listed for a moment.
 bool is_alone() {
-  for (int k = 0; k < 5000 && holdings().threads > 1; ++k) std::this_thread::sleep_for(1ms);
-  return holdings().threads == 1;
+  return eventually(5s, [] { return holdings().threads == 1; });
 }
 
 TEST(Lifetime, StartsAndStopsAHundredTimes) {

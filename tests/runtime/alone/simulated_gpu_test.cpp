@@ -3,24 +3,19 @@
 
 #include <fstream>
 #include <sstream>
-#include <thread>
 
 #include "runtime/backlog.hpp"
 #include "runtime/storage.hpp"
 #include "tests/runtime/alone/hooked_allocator.hpp"
 #include "tests/runtime/alone/stall_watch.hpp"
 #include "tests/runtime/alone/steps.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/process.hpp"
 
 namespace eigentile::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-bool eventually(const std::function<bool()>& condition) {
-  for (int k = 0; k < 10'000 && !condition(); ++k) std::this_thread::sleep_for(1ms);
-  return condition();
-}
 
 using SimulatedGpu = SimulatedGpuTest;
 
@@ -69,7 +64,7 @@ struct TakeScratch {
   static void run(const CudaContext& gpu, InOut<double>, std::atomic<bool>* may_end,
                   std::atomic<int>* queued) {
     for (const Index bytes : pieces) gpu.scratch<std::byte>(bytes);
-    simulated::launch(gpu.stream(), [=] { EXPECT_TRUE(eventually([=] { return may_end->load(); })); });
+    simulated::launch(gpu.stream(), [=] { EXPECT_TRUE(eventually(10s, [=] { return may_end->load(); })); });
     ++*queued;
   }
 };
@@ -82,7 +77,7 @@ TEST_F(SimulatedGpu, TasksInFlightOnAStreamShareTheirScratchMemory) {
   std::atomic<int> queued = 0;
   Operation operation("scratch");
   for (int k = 0; k < tasks; ++k) operation.submit<TakeScratch>(a, &may_end, &queued);
-  EXPECT_TRUE(eventually([&] { return queued == tasks; }));
+  EXPECT_TRUE(eventually(10s, [&] { return queued == tasks; }));
   EXPECT_LT(memory_usage(Device::gpu()).in_use, 26 << 20);
   may_end = true;
   operation.wait();
@@ -122,10 +117,10 @@ TEST_F(SimulatedGpu, CopiesEitherWayOverlapKernels) {
   set_cpu_budget(0);
   constexpr std::size_t column = 100 * sizeof(double);
   const std::function<void()> until_all_has_arrived = [] {
-    EXPECT_TRUE(eventually([] { return simulated::bytes_uploaded == 4 * column; }));
+    EXPECT_TRUE(eventually(10s, [] { return simulated::bytes_uploaded == 4 * column; }));
   };
   const std::function<void()> until_the_first_is_home = [] {
-    EXPECT_TRUE(eventually([] { return simulated::bytes_downloaded == column; }));
+    EXPECT_TRUE(eventually(10s, [] { return simulated::bytes_downloaded == column; }));
   };
   const TiledMatrix<double> input = filled(100, 2, 1, {0, 1});
   const TiledMatrix<double> result = filled(100, 2, 2, {0, 1});
