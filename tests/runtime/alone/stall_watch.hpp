@@ -2,12 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <chrono>
 #include <eigentile/execution.hpp>
 #include <functional>
-#include <future>
 #include <optional>
 #include <utility>
+
+#include "tests/support/eventually.hpp"
 
 namespace eigentile::test {
 
@@ -23,12 +25,10 @@ class StallWatch {
   std::optional<std::size_t> stalled_at;
   const Execution watched{.progress = [this](double) { on_progress(); }};
   const std::function<void()> hold = [this] {
-    EXPECT_EQ(released_.wait_for(patience_), std::future_status::ready);
+    EXPECT_TRUE(eventually(patience_, [this] { return is_released_.load(); }));
   };
 
-  void release() {
-    if (!std::exchange(is_released_, true)) release_.set_value();
-  }
+  void release() { is_released_ = true; }
 
  private:
   void on_progress() {
@@ -39,9 +39,7 @@ class StallWatch {
 
   std::chrono::seconds patience_;
   std::optional<std::size_t> submitted_at_last_call_;
-  bool is_released_ = false;
-  std::promise<void> release_;
-  const std::shared_future<void> released_ = release_.get_future();
+  std::atomic<bool> is_released_ = false;
 };
 
 }  // namespace eigentile::test
