@@ -19,9 +19,11 @@ struct alignas(16) Inbox {
         : "memory");
   }
 
-  /// For one thread, once the block is done with the value before.
+  /// For one thread, after a barrier at which the block is done with the value before. The barrier orders
+  /// only the threads' own accesses: without the proxy fence, the copy engine may overtake their reads.
   __device__ void request(const T* source) {
     asm volatile(
+        "fence.proxy.async;\n\t"
         "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %3;\n\t"
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" ::"r"(
             address(&barrier)),
