@@ -63,10 +63,12 @@ Matrix<Wide<T>> widen(View<T> a, double scale = 1) {
 
 /// The exponent of a power of two that brings `a` near 1, so that no check overflows or underflows.
 template <class T>
-int scaling_exponent(const Matrix<T>& a) {
+int scaling_exponent(View<T> a) {
   double largest = 0;
-  for (const T& value : a) {
-    largest = std::max<double>({largest, std::abs(std::real(value)), std::abs(std::imag(value))});
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i < a.rows; ++i) {
+      largest = std::max<double>({largest, std::abs(std::real(a(i, j))), std::abs(std::imag(a(i, j)))});
+    }
   }
   return largest == 0 ? 0 : -std::clamp(std::ilogb(largest), -1000, 1000);
 }
@@ -93,7 +95,7 @@ double ratio(double error, Index size, double norm = 1) {
 template <class T>
 struct Scaled {
   explicit Scaled(const Matrix<T>& a)
-      : factor(std::ldexp(1.0, scaling_exponent(a))),
+      : factor(std::ldexp(1.0, scaling_exponent(a.view()))),
         matrix(widen(a.view(), factor)),
         // Below the normal range, a result cannot have all its digits.
         norm(std::max(one_norm(matrix), factor * std::numeric_limits<Real<T>>::min())) {}
@@ -172,6 +174,32 @@ double qr_residual(const Matrix<T>& a, const Qr<T>& result) {
   return ratio<T>(one_norm(error), a.rows(), input.norm);
 }
 
+/// z 2^exponent, even where that power of two is out of range.
+template <class T>
+T times_power_of_two(T z, int exponent) {
+  if constexpr (is_complex<T>) {
+    return {std::ldexp(z.real(), exponent), std::ldexp(z.imag(), exponent)};
+  } else {
+    return std::ldexp(z, exponent);
+  }
+}
+
+/// (b - a x) 2^exponent. Each column of `a` is brought near 1 by itself, and its row of x takes the inverse
+/// factor: one factor for all of `a` would flush its small columns to zero and overflow their coefficients.
+template <class T>
+Matrix<Wide<T>> lstsq_residual(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, int exponent) {
+  const auto columns = widen(a.view());
+  const auto solution = widen(x.view());
+  for (Index j = 0; j < a.cols(); ++j) {
+    const int own = scaling_exponent(a.view().block(0, j, a.rows(), 1));
+    const double factor = std::ldexp(1.0, own);
+    for (Index i = 0; i < a.rows(); ++i) columns(i, j) *= factor;
+    for (Index k = 0; k < x.cols(); ++k) solution(j, k) = times_power_of_two(solution(j, k), exponent - own);
+  }
+  return minus(widen(b.view(), std::ldexp(1.0, exponent)),
+               pairwise_product<Wide<T>>(columns.view(), solution.view()));
+}
+
 }  // namespace
 
 void keep_worst(std::vector<Ratio>& worst, const std::vector<Ratio>& ratios) {
@@ -213,21 +241,34 @@ template <Scalar T>
 Ratio lstsq_ratio(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
   const Scaled left(a);
   const Scaled right(b);
-  const auto solution = widen(x.view(), right.factor);
-  for (auto& value : solution) value /= left.factor;
+  const int exponent = std::ilogb(right.factor);
+  const auto solution = widen(x.view());
+  for (auto& value : solution) value = times_power_of_two(value, exponent - std::ilogb(left.factor));
   const double norm = left.norm * (left.norm * one_norm(solution) + right.norm);
-  const auto residual = minus(right.matrix, pairwise_product<Wide<T>>(left.matrix.view(), solution.view()));
+  const auto residual = lstsq_residual(a, b, x, exponent);
   const auto gradient = matmul(left.matrix.view().adjoint(), residual.view());
   return {"residual", "|A'(B - A X)| / (max(m,n) |A| (|A| |X| + |B|) eps)",
           ratio<T>(one_norm(gradient), std::max(a.rows(), a.cols()), norm), qr_limit};
 }
 
-#define EIGENTILE_INSTANTIATE(T)                                             \
-  template std::vector<Ratio> eigh_ratios(const Matrix<T>&, const Eigh<T>&); \
-  template std::vector<Ratio> eig_ratios(const Matrix<T>&, const Eig<T>&);   \
-  template std::vector<Ratio> svd_ratios(const Matrix<T>&, const Svd<T>&);   \
-  template std::vector<Ratio> qr_ratios(const Matrix<T>&, const Qr<T>&);     \
-  template Ratio lstsq_ratio(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&);
+template <Scalar T>
+Matrix<double> residual_sums_of_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
+  const auto residual = lstsq_residual(a, b, x, 0);
+  const Matrix<double> sums(b.cols(), 1);
+  for (Index j = 0; j < b.cols(); ++j) {
+    sums[j] = 0;
+    for (Index i = 0; i < b.rows(); ++i) sums[j] += std::norm(residual(i, j));
+  }
+  return sums;
+}
+
+#define EIGENTILE_INSTANTIATE(T)                                                    \
+  template std::vector<Ratio> eigh_ratios(const Matrix<T>&, const Eigh<T>&);        \
+  template std::vector<Ratio> eig_ratios(const Matrix<T>&, const Eig<T>&);          \
+  template std::vector<Ratio> svd_ratios(const Matrix<T>&, const Svd<T>&);          \
+  template std::vector<Ratio> qr_ratios(const Matrix<T>&, const Qr<T>&);            \
+  template Ratio lstsq_ratio(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&); \
+  template Matrix<double> residual_sums_of_squares(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&);
 EIGENTILE_FOR_EACH_SCALAR(EIGENTILE_INSTANTIATE)
 #undef EIGENTILE_INSTANTIATE
 

@@ -38,4 +38,8 @@ std::vector<Ratio> qr_ratios(const Matrix<T>& a, const Qr<T>& result);
 template <Scalar T>
 Ratio lstsq_ratio(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x);
 
+/// The squared 2-norm of each column of b - a x, as a column.
+template <Scalar T>
+Matrix<double> residual_sums_of_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x);
+
 }  // namespace eigentile::cli

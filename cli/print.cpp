@@ -78,10 +78,13 @@ std::string devices_text(const Report& report) {
 
 }  // namespace
 
+std::string preview_text(const io::AnyArray& values) {
+  return std::visit([](const auto& batch) { return preview(batch); }, values);
+}
+
 void print_summary(const Outcome& outcome) {
   std::cout << outcome.title << '\n';
-  print_fact(outcome.values_name,
-             std::visit([](const auto& values) { return preview(values); }, outcome.values));
+  print_fact(outcome.values_name, preview_text(outcome.values));
   for (const Fact& fact : outcome.facts) print_fact(fact.name, fact.text);
   for (const Ratio& ratio : outcome.ratios) print_fact(ratio.name, ratio_text(ratio));
   print_fact("time", rounded(outcome.seconds, 3) + " s");

@@ -15,6 +15,8 @@ void print_values(const io::AnyArray& values);
 void print_fact(std::string_view name, std::string_view text);
 void print_note(std::string_view note);
 
+/// The first and last few entries, of a batch's first member.
+std::string preview_text(const io::AnyArray& values);
 std::string rounded(double value, int significant_digits);
 
 }  // namespace eigentile::cli

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <eigentile/batched.hpp>
+#include <numeric>
 
+#include "cli/print.hpp"
 #include "cli/progress_line.hpp"
 
 namespace eigentile::cli {
@@ -133,6 +135,43 @@ std::string rank_text(const Matrix<Index>& ranks, Index full_rank) {
          std::to_string(full_rank);
 }
 
+/// A fit with dependent columns looks like any other, so the user is told even under --values.
+void note_lowered_rank(const Batch<Index>& ranks, Index full_rank, const Arguments& arguments) {
+  const Matrix<Index>& all = ranks.elements();
+  const auto is_lowered = [&](Index rank) { return rank < full_rank; };
+  const Index* first = std::ranges::find_if(all, is_lowered);
+  if (first == all.end()) return;
+  std::string note = arguments.matrix_path + ": the rank is lowered to " + std::to_string(*first) + " of " +
+                     std::to_string(full_rank);
+  if (!ranks.shape().empty()) {
+    note += " in matrix " + io::index_text(ranks.shape(), first - all.begin());
+    if (const auto others = std::ranges::count_if(all, is_lowered) - 1; others > 0) {
+      note += ", and lowered in " + std::to_string(others) + " more";
+    }
+  }
+  print_note(
+      note +
+      (arguments.lstsq.rcond ? ", by --rcond" : ", as columns depend on each other to within rounding") +
+      "; X is the solution of least norm");
+}
+
+/// The library's own sums exist only for tall matrices, and only in the precision of the solve.
+template <class T>
+Fact sums_of_squares_fact(const Batch<T>& a, const Batch<T>& b, const Batch<T>& x) {
+  const Batch<double> sums(a.shape(), b.cols(), 1);
+  for (Index k = 0; k < a.count(); ++k) {
+    const auto own = residual_sums_of_squares(member_of(a, k), member_of(b, k), member_of(x, k));
+    for (Index j = 0; j < b.cols(); ++j) sums[k](j, 0) = own[j];
+  }
+  std::string text =
+      preview_text(sums) + " = residual sum of squares" + (b.cols() > 1 ? " of each column" : "");
+  if (a.count() > 1) {
+    text +=
+        "; " + rounded(std::reduce(sums.elements().begin(), sums.elements().end()), 6) + " for all matrices";
+  }
+  return {"RSS", text};
+}
+
 template <class T>
 void solve_lstsq(Run& run, const Batch<T>& a, const Operand& right_side) {
   const auto& b = std::get<Batch<T>>(right_side.array);
@@ -141,6 +180,8 @@ void solve_lstsq(Run& run, const Batch<T>& a, const Operand& right_side) {
   const Matrix<Index>& ranks = result.rank.elements();
   const Index full_rank = std::min(a.rows(), a.cols());
   run.outcome.facts = {{"right side", describe(right_side)}, {"rank", rank_text(ranks, full_rank)}};
+  note_lowered_rank(result.rank, full_rank, run.arguments);
+  if (!run.arguments.values_only) run.outcome.facts.push_back(sums_of_squares_fact(a, b, result.x));
   run.outcome.values = result.x;
   run.outcome.arrays = {{"x.npy", result.x, right_side.is_vector}};
   run.check(a.count(), [&](Index k) {

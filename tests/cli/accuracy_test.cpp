@@ -55,6 +55,26 @@ TEST(SummaryRatios, MeasureTheGradientOfLeastSquares) {
   EXPECT_DOUBLE_EQ(cli::lstsq_ratio(M{{1, 1}}, M{{8}}, M{{4}, {5}}).value, 2 / (2 * (9 + 8) * epsilon));
 }
 
+TEST(SummaryRatios, PassLeastSquaresWithColumnsOfAnyScale) {
+  const M a{{0x1p900, 0}, {0, 0x1p-900}, {0, 0}};
+  const M b{{1}, {1}, {3}};
+  const M x{{0x1p-900}, {0x1p900}};
+  EXPECT_EQ(cli::lstsq_ratio(a, b, x).value, 0);
+  EXPECT_EQ(cli::residual_sums_of_squares(a, b, x)[0], 9);
+  EXPECT_FALSE(cli::lstsq_ratio(a, b, M{{0x1p-900}, {HUGE_VAL}}).passes());
+}
+
+TEST(SummaryRatios, PassExactFactorsThatSpanTheRangeOfSinglePrecision) {
+  using F = Matrix<float>;
+  const F a{{1e30F, 0}, {0, 1e-20F}};
+  const F values{{1e30F}, {1e-20F}};
+  const F identity{{1, 0}, {0, 1}};
+  EXPECT_EQ(cli::eigh_ratios<float>(a, {values, identity})[0].value, 0);
+  EXPECT_EQ(cli::svd_ratios<float>(a, {identity, values, identity})[0].value, 0);
+  EXPECT_EQ(cli::qr_ratios<float>(a, {identity, a})[0].value, 0);
+  EXPECT_EQ(cli::lstsq_ratio(a, values, F{{1}, {1}}).value, 0);
+}
+
 TEST(SummaryRatios, DoNotChargeLeastSquaresWithTheirOwnLongSums) {
   constexpr Index n = 4096;
   const M a(1, n);

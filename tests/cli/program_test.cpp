@@ -141,6 +141,39 @@ TEST_F(Program, TruncatesWithRcond) {
   expect_near(rows_of(saved("x.npy")), {{1}, {0}});
 }
 
+TEST_F(Program, PrintsTheResidualSumOfSquaresAtAnyRankAndShape) {
+  const auto summary = [&](const char* a, const char* b) {
+    return run_program({"lstsq", scratch.write("a.txt", a), "-"}, {.input = b});
+  };
+  EXPECT_NEAR(summary("3 0\n4 0\n0 2\n", "4\n-3\n6\n").figures("RSS").at(0), 25, 1e-9);
+  EXPECT_NEAR(summary("1 1\n1 1\n1 1\n", "1\n2\n6\n").figures("RSS").at(0), 14, 1e-9);
+  EXPECT_NEAR(summary("1 1 1\n1 1 1\n", "1\n5\n").figures("RSS").at(0), 8, 1e-9);
+  EXPECT_TRUE(
+      mentions(summary("1\n1\n", "1 1\n5 7\n").out, "8, 18 = residual sum of squares of each column"));
+
+  const ProgramRun batch =
+      run_program({"lstsq", write_multiples("a.npy", {{1}, {1}}), write_multiples("b.npy", {{1}, {3}})});
+  EXPECT_TRUE(mentions(batch.out, "2 for matrix [0, 0] = residual sum of squares; 182 for all matrices"));
+}
+
+TEST_F(Program, AlwaysSaysWhenItLowersTheRank) {
+  const std::string b = scratch.write("b.txt", "1\n2\n6\n");
+  const Surroundings dependent{.input = "1 1\n1 1\n1 1\n"};
+  EXPECT_TRUE(mentions(run_program({"lstsq", "-", b}, dependent).err, "rank is lowered to 1 of 2"));
+  const ProgramRun values = run_program({"lstsq", "-", b, "--values"}, dependent);
+  EXPECT_TRUE(mentions(values.err, "rank is lowered to 1 of 2"));
+  expect_near(printed(values), {{1.5}, {1.5}});
+  EXPECT_TRUE(mentions(run_program({"lstsq", tall, b, "--rcond", "0.5"}).err, "1 of 2, by --rcond"));
+  EXPECT_EQ(run_program({"lstsq", tall, b}).err, "");
+
+  const Batch<double> batch({2, 3}, 2, 2);
+  std::ranges::fill(batch.elements(), 1);
+  for (const Index k : {0, 1, 2, 4}) batch[k](0, 1) = 0;
+  const std::string file = write_npy("batch.npy", batch);
+  EXPECT_TRUE(mentions(run_program({"lstsq", file, file, "--values"}).err,
+                       "lowered to 1 of 2 in matrix [1, 0], and lowered in 1 more"));
+}
+
 TEST_F(Program, KeepsSinglePrecisionUnlessToldOtherwise) {
   const std::string single = write_npy("single.npy", io::as_batch(Matrix<float>{{5, 2}, {2, 2}}));
   EXPECT_TRUE(mentions(run_program({"eigh", single, "--out", out}).out, "single precision"));
