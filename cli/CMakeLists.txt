@@ -1,9 +1,12 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(ZLIB REQUIRED)
 
 add_library(eigentile_io STATIC
-  io/array.cpp io/capacity.cpp io/cells.cpp io/delimited.cpp io/machine_memory.cpp io/matrix_market.cpp io/npy.cpp
-  io/number.cpp io/output_directory.cpp io/read_matrix.cpp io/table_layout.cpp io/text.cpp)
-target_link_libraries(eigentile_io PUBLIC eigentile::eigentile)
+  io/array.cpp io/capacity.cpp io/cells.cpp io/delimited.cpp io/encoding.cpp io/labels.cpp io/machine_memory.cpp
+  io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/number.cpp io/output_directory.cpp io/read_matrix.cpp
+  io/table_layout.cpp io/text.cpp)
+target_link_libraries(eigentile_io PUBLIC eigentile::eigentile PRIVATE ICU::i18n ICU::uc ZLIB::ZLIB)
 eigentile_may_include(eigentile_io PUBLIC cli)
 
 # A library of its own so that the tests can show it a wrong result.
@@ -12,7 +15,7 @@ target_link_libraries(eigentile_cli_accuracy PUBLIC eigentile::eigentile)
 eigentile_may_include(eigentile_cli_accuracy PUBLIC cli)
 
 add_executable(eigentile_cli
-  arguments.cpp demo.cpp info.cpp main.cpp operand.cpp print.cpp progress_line.cpp solve.cpp top.cpp)
+  arguments.cpp demo.cpp info.cpp main.cpp operand.cpp print.cpp progress_line.cpp reading.cpp solve.cpp top.cpp)
 target_link_libraries(eigentile_cli PRIVATE eigentile_io eigentile_cli_accuracy CLI11::CLI11)
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

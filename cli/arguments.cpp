@@ -18,6 +18,22 @@ void add_choice(CLI::App& command, const std::string& name, std::optional<Value>
       ->check(CLI::IsMember(choices));
 }
 
+/// --NAME and --no-NAME.
+void add_switch(CLI::App& command, const std::string& name, std::optional<bool>& target,
+                const std::string& if_on, const std::string& if_off) {
+  CLI::Option* on = command.add_flag_callback("--" + name, [&target] { target = true; }, if_on);
+  command.add_flag_callback("--no-" + name, [&target] { target = false; }, if_off)->excludes(on);
+}
+
+void add_label_options(CLI::App& command, const std::string& prefix, const std::string& file,
+                       io::Labels& labels) {
+  add_switch(command, prefix + "header", labels.header, file + " has a header, even if that is numbers",
+             "The first row of numbers in " + file + " is data");
+  add_switch(command, prefix + "index", labels.index,
+             file + " has an index to skip: the column named as one, or else the first",
+             "Every column of numbers in " + file + " is data");
+}
+
 Range parse_subset(std::string_view text) {
   const auto colon = text.find(':');
   const auto begin = io::parse_count(text.substr(0, colon));
@@ -65,6 +81,7 @@ void add_solver_options(CLI::App& command, Arguments& arguments, const std::stri
   command.add_option("--skip-lines", arguments.text.skip_lines, "Ignore the first N lines of delimited text")
       ->check([](const std::string& text) { return io::parse_count(text) ? "" : "not a number of lines"; })
       ->type_name("N");
+  add_label_options(command, "", "A", arguments.text.labels);
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
@@ -94,9 +111,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   auto& lstsq = add_command(app, arguments, Command::lstsq, "lstsq", "Least squares: minimise |B - A X|");
   add_solver_options(lstsq, arguments, "the solution", "x.npy");
   lstsq.add_option("B", arguments.right_side_path, "The right-hand sides, one a column")->required();
+  add_label_options(lstsq, "b-", "B", arguments.right_side_labels);
   lstsq.add_option_function<double>(
       "--rcond", [&](double rcond) { arguments.lstsq.rcond = rcond; },
-      "Singular values up to this times the largest count as zero. Default: max(m, n) eps");
+      "Singular values up to this times the largest count as zero. By default the rank is "
+      "decided on columns scaled to norm one, whatever their units and the number of rows");
 
   add_command(app, arguments, Command::info, "info", "Show the machine and the CPU budget");
   add_command(app, arguments, Command::top, "top", "Show the processes that share the machine")

@@ -17,7 +17,9 @@ struct Arguments {
   Command command = Command::demo;
   std::string matrix_path;
   std::string right_side_path;
+  /// For both files, except that its labels are those of A.
   io::TextOptions text;
+  io::Labels right_side_labels;
   std::optional<Precision> precision;
   bool values_only = false;
   std::optional<std::string> out;

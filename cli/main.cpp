@@ -8,6 +8,7 @@
 #include "cli/demo.hpp"
 #include "cli/info.hpp"
 #include "cli/print.hpp"
+#include "cli/reading.hpp"
 #include "cli/solve.hpp"
 #include "cli/top.hpp"
 
@@ -18,15 +19,14 @@ constexpr int failure_status = 1;
 constexpr int bad_input_status = 2;
 
 Outcome solve(const Arguments& arguments) {
-  const auto read = [&](const std::string& path) { return read_operand(path, arguments.text); };
   switch (arguments.command) {
-    case Command::eigh: return run_eigh(read(arguments.matrix_path), arguments);
-    case Command::eig: return run_eig(read(arguments.matrix_path), arguments);
-    case Command::svd: return run_svd(read(arguments.matrix_path), arguments);
-    case Command::qr: return run_qr(read(arguments.matrix_path), arguments);
+    case Command::eigh: return run_eigh(read_matrix_operand(arguments), arguments);
+    case Command::eig: return run_eig(read_matrix_operand(arguments), arguments);
+    case Command::svd: return run_svd(read_matrix_operand(arguments), arguments);
+    case Command::qr: return run_qr(read_matrix_operand(arguments), arguments);
     case Command::lstsq: {
-      Operand a = read(arguments.matrix_path);
-      return run_lstsq(std::move(a), read(arguments.right_side_path), arguments);
+      auto [a, b] = read_lstsq_operands(arguments);
+      return run_lstsq(std::move(a), std::move(b), arguments);
     }
     default: return run_demo();
   }

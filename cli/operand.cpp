@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "cli/io/read_matrix.hpp"
 #include "cli/print.hpp"
 
 namespace eigentile::cli {
@@ -123,12 +122,6 @@ bool Operand::has_complex_elements() const {
 Precision Operand::precision() const {
   const auto is_single = [](const auto& a) { return std::same_as<Real<ElementOf<decltype(a)>>, float>; };
   return std::visit(is_single, array) ? Precision::fp32 : Precision::fp64;
-}
-
-Operand read_operand(const std::string& path, const io::TextOptions& options) {
-  const io::MatrixFile file = io::read_matrix(path, options);
-  for (const std::string& note : file.notes) print_note(note);
-  return {path, file.array, file.is_vector};
 }
 
 void convert(Operand& operand, Precision precision, bool to_complex) {

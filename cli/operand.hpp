@@ -22,9 +22,6 @@ struct Operand {
   Precision precision() const;
 };
 
-/// Reads the file, and prints the reader's notes.
-Operand read_operand(const std::string& path, const io::TextOptions& options);
-
 /// Changes the scalar type. A complex matrix stays complex.
 void convert(Operand& operand, Precision precision, bool to_complex = false);
 

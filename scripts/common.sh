@@ -59,7 +59,7 @@ cmake_is_recent() {
 install_build_dependencies() {
   install_missing g++=g++ cmake=cmake ninja-build=ninja make=make patch=patch pkg-config=pkg-config \
     dpkg-dev=dpkg-source curl=curl ca-certificates ccache=ccache \
-    libhwloc-dev libopenblas-pthread-dev libgtest-dev libcli11-dev
+    libhwloc-dev libopenblas-pthread-dev libgtest-dev libcli11-dev libicu-dev zlib1g-dev
   cmake_is_recent || install_with_pip 'cmake>=3.24' # as on Ubuntu 22.04
 }
 

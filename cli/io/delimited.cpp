@@ -37,8 +37,8 @@ DecimalMark guess_decimal_mark(const TableLayout& table) {
 BadFile bad_cell(const TableLayout& table, const Line& line, Index column, const Cell& cell,
                  DecimalMark mark) {
   const std::string place = "cell " + std::to_string(column + 1);
-  if (cell.text.empty()) return {line.number, place + " is empty"};
-  std::string cause = quote(cell.text) + " in " + place + " is not a number";
+  std::string cause =
+      cell.text.empty() ? place + " is empty" : quote(cell.text) + " in " + place + " is not a number";
   if (cell.is_number()) {
     cause += mark == DecimalMark::point ? " in a file with decimal points" : " in a file with decimal commas";
   } else if (line.number == table.rows.front().number &&
@@ -94,20 +94,36 @@ bool could_be_one_grouped_column(const TableLayout& table) {
          std::ranges::all_of(table.rows, [](const Line& line) { return Cell{trim(line.text)}.is_number(); });
 }
 
-/// 0, 1, 2, ... above fractions: a row, or the header of an unnamed table from pandas.
-bool first_row_could_be_a_header(const TableLayout& table) {
-  Index j = 0;
-  const auto counts_up = [&](const Cell& cell) { return cell.text == std::to_string(j++); };
-  const auto is_fraction = [](const Cell& cell) { return has_mark(cell.text); };
-  return table.heading.empty() && table.rows.size() > 1 &&
-         std::ranges::all_of(table.cells(table.rows[0]), counts_up) &&
-         std::ranges::all_of(table.cells(table.rows[1]), is_fraction);
+std::string line_text(const Line& line) {
+  return "line " + std::to_string(line.number) + ": " + quote(trim(line.text));
 }
 
-std::vector<std::string> notes_on(const TableLayout& table, const TextOptions& options) {
+Suspicion suspicion_of_first_row(const TableLayout& table, DecimalMark mark) {
+  return suspect_header(table.top_rows(), std::ssize(table.rows), mark);
+}
+
+Suspect header_suspect(const TableLayout& table, const TextOptions& options, DecimalMark mark) {
+  if (table.has_header || options.labels.header) return {};
+  // The lines that the user skips are most likely the header.
+  const Suspicion ceiling = options.skip_lines > 0 ? Suspicion::weak : Suspicion::strong;
+  return {std::min(suspicion_of_first_row(table, mark), ceiling), line_text(table.rows.front())};
+}
+
+Suspect index_suspect(const TableLayout& table, const TextOptions& options) {
+  if (options.labels.index) return {};
+  const TopRows rows = table.top_rows();
+  const std::vector<Cell> names = table.column_names();
+  if (const auto column = find_named_index(rows, names)) {
+    return {Suspicion::strong, "the column " + quote(names[*column].text), static_cast<Index>(*column)};
+  }
+  if (table.has_labels || !could_start_with_index(rows, table.has_header)) return {};
+  return {Suspicion::weak, "the first column"};
+}
+
+std::vector<std::string> notes_on(const TableLayout& table, const TextOptions& options, DecimalMark mark) {
   std::vector<std::string> notes;
   const auto note = [&](const Line& line, const std::string& remark) {
-    notes.push_back("line " + std::to_string(line.number) + ": " + quote(trim(line.text)) + remark);
+    notes.push_back(line_text(line) + remark);
   };
   const Line& first = table.rows.front();
   for (const Line& line : table.heading) note(line, " is skipped as a heading");
@@ -116,6 +132,7 @@ std::vector<std::string> notes_on(const TableLayout& table, const TextOptions& o
     note(table.heading.back(), " has more cells than the rows; the columns with no numbers are left out");
   }
   if (table.has_labels) notes.emplace_back("the first column is skipped as row labels");
+  if (table.index_column) notes.emplace_back("the column that is named as an index is skipped");
   if (table.has_remarks) notes.emplace_back("the last column is skipped, as it holds only words");
   if (!options.delimiter && !options.decimal_mark && could_be_one_column(table)) {
     note(first, " is read as two numbers; if it is one, pass --decimal comma");
@@ -123,8 +140,16 @@ std::vector<std::string> notes_on(const TableLayout& table, const TextOptions& o
   if (!options.delimiter && could_be_one_grouped_column(table)) {
     note(first, " is read as several numbers; if it is one, pass --delimiter semicolon");
   }
-  if (options.skip_lines == 0 && first_row_could_be_a_header(table)) {
-    note(first, " is read as a row; if it is a header, pass --skip-lines " + std::to_string(first.number));
+  if (table.overruled_delimiter) {
+    note(
+        table.heading.back(),
+        std::string(" is one cell, so each line is read as one number; if it is a title, pass --delimiter ") +
+            (table.overruled_delimiter == ',' ? "comma" : "space"));
+  }
+  if (table.has_header && !options.labels.header &&
+      suspicion_of_first_row(table, mark) == Suspicion::strong) {
+    note(first,
+         " is read as data; if it belongs to the header, pass --skip-lines " + std::to_string(first.number));
   }
   return notes;
 }
@@ -136,7 +161,10 @@ MatrixFile parse_delimited(std::string_view text, const TextOptions& options) {
   const DecimalMark mark = options.decimal_mark ? *options.decimal_mark : guess_decimal_mark(table);
   MatrixFile file{.array = {},
                   .is_vector = table.cells(table.rows.front()).size() == 1,
-                  .notes = notes_on(table, options)};
+                  .notes = notes_on(table, options, mark),
+                  .header = header_suspect(table, options, mark),
+                  .index = index_suspect(table, options),
+                  .empty_rows = table.empty_rows};
   if (const auto real = read_cells<double>(table, mark)) {
     file.array = as_batch(*real);
   } else if (const auto complex = read_cells<std::complex<double>>(table, mark)) {

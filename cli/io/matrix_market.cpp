@@ -83,7 +83,8 @@ Value keyword(Index line, std::string_view word,
 Header read_banner(LineReader& lines) {
   const auto [line, text] = first_filled_line(lines);
   const auto words = banner_words(text).value_or(std::vector<std::string_view>{});
-  if (words.size() != 4 || lower_case(words[0]) != "matrix") {
+  // Some programs sign their files after the four keywords.
+  if (words.size() < 4 || lower_case(words[0]) != "matrix") {
     throw BadFile(line, "expected a banner such as '%%MatrixMarket matrix coordinate real general'");
   }
   const Header header{.format = keyword<Format>(

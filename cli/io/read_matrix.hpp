@@ -8,8 +8,8 @@
 
 namespace eigentile::io {
 
-/// The contents decide the format. "-" is standard input. Notes and the message of a BadFile begin with
-/// the path.
+/// The contents decide the format. They may be compressed with gzip. "-" is standard input. Notes and the
+/// message of a BadFile begin with the path.
 MatrixFile read_matrix(const std::filesystem::path& path, const TextOptions& options = {});
 
 }  // namespace eigentile::io

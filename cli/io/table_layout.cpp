@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 namespace eigentile::io {
 namespace {
@@ -10,9 +11,10 @@ namespace {
 /// In order of preference: where commas and another sign both split the lines, commas are decimal marks.
 constexpr std::array<char, 5> delimiters{';', '\t', '|', ',', ' '};
 
-bool is_empty_or_comment(std::string_view line) {
+bool is_empty(std::string_view line) { return line.find_first_not_of(";|,\" \t") == std::string_view::npos; }
+
+bool is_comment(std::string_view line) {
   line = trim(line);
-  if (line.find_first_not_of(";|,\" \t") == std::string_view::npos) return true;
   if (line.starts_with("```")) return true;  // pasted from Markdown
   return line.starts_with('%') || (line.starts_with('#') && !starts_with_spreadsheet_error(line));
 }
@@ -51,15 +53,6 @@ char guess_delimiter(std::span<const Line> lines, std::optional<DecimalMark> dec
   return std::ranges::max(delimiters, {}, fitness);
 }
 
-/// The header of an unnamed table from pandas: an empty corner, then 0, 1, 2, ...
-bool numbers_the_columns(const std::vector<Cell>& cells) {
-  if (cells.size() < 2 || !cells.front().text.empty()) return false;
-  for (std::size_t j = 1; j < cells.size(); ++j) {
-    if (cells[j].text != std::to_string(j - 1)) return false;
-  }
-  return true;
-}
-
 /// A line as wide as the table that has any number in it is a row, so that a slip there is not skipped.
 bool is_heading(const std::vector<Cell>& cells, std::size_t table_width) {
   if (std::ranges::any_of(cells, &Cell::is_number)) return cells.size() != table_width && cells[0].is_words();
@@ -74,10 +67,47 @@ bool every_row(const TableLayout& table, Predicate holds) {
   });
 }
 
-bool has_row_labels(const TableLayout& table) {
-  // Names, as in a table of covariances.
-  if (table.rows.size() > 1 && every_row(table, [](const auto& cells) { return cells[0].is_words(); }))
-    return true;
+/// Whether the heading ends in a line with a cell for each column. R gives the row labels none.
+bool ends_in_header(const TableLayout& table) {
+  if (table.heading.empty()) return false;
+  const std::size_t names = table.cells(table.heading.back()).size();
+  const auto row = table.cells(table.rows.front());
+  return names >= row.size() ||
+         (names + 1 == row.size() && names > 1 && (row[0].quoted || row[0].is_words()));
+}
+
+/// Under a header of one cell, 1,5 or 1 250 on each line is one number.
+bool is_one_column(const TableLayout& table, std::optional<DecimalMark> mark) {
+  if (table.heading.empty() || (table.delimiter != ',' && table.delimiter != ' ')) return false;
+  const Line& header = table.heading.back();
+  // A title is set off by an empty line, or padded with delimiters to the table's width.
+  if (header.number + 1 != table.rows.front().number || trim(header.text).ends_with(',')) return false;
+  const auto is_one_number = [&](const Line& line) {
+    return mark ? parse_real(trim(line.text), *mark).has_value() : Cell{trim(line.text)}.is_number();
+  };
+  const auto is_split = [&](const Line& line) { return table.cells(line).size() > 1; };
+  return !is_split(header) && std::ranges::all_of(table.rows, is_one_number) &&
+         std::ranges::any_of(table.rows, is_split);
+}
+
+/// Moves a header of numbers from the rows to the heading, if the user or its corner says that it is one.
+void find_header(TableLayout& table, std::optional<bool> stated) {
+  table.has_header = ends_in_header(table);
+  if (!(stated.value_or(false) && !table.has_header) &&
+      !(stated.value_or(true) && starts_with_corner(table.top_rows()))) {
+    return;
+  }
+  if (table.rows.size() == 1) throw BadFile(table.rows.front().number, "there is no row below this header");
+  table.heading.push_back(table.rows.front());
+  table.rows.erase(table.rows.begin());
+  table.has_header = true;
+}
+
+bool has_row_names(const TableLayout& table) {
+  return table.rows.size() > 1 && every_row(table, [](const auto& cells) { return cells[0].is_words(); });
+}
+
+bool has_unnamed_index(const TableLayout& table) {
   if (table.heading.empty()) return false;
   const auto header = table.cells(table.heading.back());
   const std::size_t width = table.cells(table.rows.front()).size();
@@ -89,23 +119,69 @@ bool has_row_labels(const TableLayout& table) {
          });
 }
 
+void find_row_labels(TableLayout& table, std::optional<bool> stated) {
+  table.has_labels = has_row_names(table) || (stated.value_or(true) && has_unnamed_index(table));
+  if (!stated.value_or(false)) return;
+  // There may be both: pandas puts a new index before the old one when it saves a table that it has read.
+  table.index_column = find_named_index(table.top_rows(), table.column_names());
+  if (table.has_labels || table.index_column) return;
+  if (table.cells(table.rows.front()).size() < 2) {
+    throw BadFile(table.rows.front().number, "there is no column beside the index");
+  }
+  table.has_labels = true;
+}
+
+/// The empty lines below the heading that stand for rows. Only in a single column is a blank line one.
+std::vector<EmptyRow> find_empty_rows(const TableLayout& table, std::span<const Line> empty_lines) {
+  const bool one_column = split_cells(table.rows.front().text, table.delimiter).size() == 1;
+  const Index start =
+      table.heading.empty() ? 0 : (table.has_header ? table.heading.back() : table.rows[0]).number;
+  std::vector<EmptyRow> found;
+  for (const Line& line : empty_lines) {
+    if (line.number < start || (!one_column && line.text.find_first_not_of(' ') == std::string_view::npos))
+      continue;
+    found.push_back({line.number, std::ranges::lower_bound(table.rows, line.number, {}, &Line::number) -
+                                      table.rows.begin()});
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Cell> TableLayout::cells(const Line& line) const {
   auto all = split_cells(line.text, delimiter);
   const std::size_t skipped = std::min(all.size(), margin + (has_labels ? 1 : 0));
   all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(skipped));
+  if (index_column && *index_column < all.size())
+    all.erase(all.begin() + static_cast<std::ptrdiff_t>(*index_column));
   if (has_remarks && !all.empty()) all.pop_back();
   return all;
 }
 
+TopRows TableLayout::top_rows() const {
+  TopRows top;
+  for (const Line& line : std::span(rows).first(std::min<std::size_t>(rows.size(), 100)))
+    top.push_back(cells(line));
+  return top;
+}
+
+std::vector<Cell> TableLayout::column_names() const {
+  if (!has_header) return {};
+  auto names = cells(heading.back());
+  if (names.size() < cells(rows.front()).size()) names.clear();  // no telling which belongs to which column
+  return names;
+}
+
 TableLayout find_table(std::string_view text, const TextOptions& options) {
   std::vector<Line> lines;
+  std::vector<Line> empty_lines;
   std::optional<char> delimiter = options.delimiter;
   LineReader reader(text);
   while (const auto line = reader.next()) {
-    if (line->number <= options.skip_lines || is_empty_or_comment(line->text)) continue;
-    if (lines.empty() && line->text.size() == 5 && line->text.starts_with("sep=")) {  // Excel's hint
+    if (line->number <= options.skip_lines || is_comment(line->text)) continue;
+    if (is_empty(line->text)) {
+      empty_lines.push_back(*line);
+    } else if (lines.empty() && line->text.size() == 5 && line->text.starts_with("sep=")) {  // Excel's hint
       delimiter = delimiter.value_or(line->text.back());
     } else {
       lines.push_back(*line);
@@ -116,21 +192,23 @@ TableLayout find_table(std::string_view text, const TextOptions& options) {
   TableLayout table;
   table.delimiter = delimiter ? *delimiter : guess_delimiter(lines, options.decimal_mark);
   const auto last = table.cells(lines.back());
-  const bool indexed = !last.empty() && !last.front().text.empty();
   // Not the last line's width, which may be that of a footer or of a row that was cut short.
   const std::size_t width = std::max(last.size(), table.cells(lines[lines.size() / 2]).size());
-  const auto first_row = std::ranges::find_if_not(lines, [&](const Line& line) {
-    const auto cells = table.cells(line);
-    return is_heading(cells, width) || (indexed && numbers_the_columns(cells));
-  });
+  const auto first_row =
+      std::ranges::find_if_not(lines, [&](const Line& line) { return is_heading(table.cells(line), width); });
   if (first_row == lines.end()) {
     throw BadFile(lines.back().number,
                   quote(lines.back().text) + " is not a row of numbers, nor is any before it");
   }
   table.heading.assign(lines.begin(), first_row);
   table.rows.assign(first_row, lines.end());
+  if (!delimiter && is_one_column(table, options.decimal_mark)) {
+    table.overruled_delimiter = std::exchange(table.delimiter, '\t');
+  }
+  find_header(table, options.labels.header);
+  table.empty_rows = find_empty_rows(table, empty_lines);
   while (every_row(table, [](const auto& cells) { return cells[0].text.empty(); })) ++table.margin;
-  table.has_labels = has_row_labels(table);
+  find_row_labels(table, options.labels.index);
   table.has_remarks =
       table.rows.size() > 1 && every_row(table, [](const auto& cells) { return is_remark(cells.back()); });
   return table;

@@ -1,76 +1,9 @@
 #include "cli/io/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <utility>
-
-#include "cli/io/matrix_file.hpp"
 
 namespace eigentile::io {
-namespace {
-
-// Surrogates are encoded one by one: they can stand only in text that is skipped or refused.
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  std::string text;
-  const auto append = [&](unsigned byte) { text += static_cast<char>(byte); };
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned first = static_cast<unsigned char>(bytes[i]);
-    const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-    const unsigned code = big_endian ? first << 8 | second : second << 8 | first;
-    if (code < 0x80) {
-      append(code);
-      continue;
-    }
-    if (code < 0x800) {
-      append(0xC0 | code >> 6);
-    } else {
-      append(0xE0 | code >> 12);
-      append(0x80 | (code >> 6 & 0x3F));
-    }
-    append(0x80 | (code & 0x3F));
-  }
-  return text;
-}
-
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  std::string result;
-  std::size_t done = 0;
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
-    result.append(text, done, at - done).append(to);
-    done = at + from.size();
-  }
-  if (done > 0) text = std::move(result.append(text, done));
-}
-
-/// U+FF0B to U+FF19 are East Asian keyboards' forms of + , - . / and the digits, in ASCII's order.
-void narrow_full_width_numbers(std::string& text) {
-  const std::string lead = "\xEF\xBC";
-  if (text.find(lead) == std::string::npos) return;
-  for (char c = '+'; c <= '9'; ++c) replace_all(text, lead + static_cast<char>(0x8B + c - '+'), {&c, 1});
-}
-
-}  // namespace
-
-std::string decode_text(std::string bytes) {
-  std::string text = std::move(bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    text = utf16_to_utf8(text, text.front() == '\xFE');
-  }
-  if (text.find('\0') != std::string::npos) throw BadFile("this is neither text nor a .npy file");
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> replacements{{
-      {"\uFEFF", ""},   // byte-order mark
-      {"\x1A", ""},     // DOS's end of file
-      {"\u2212", "-"},  // minus sign
-      {"\u00A0", " "},  // no-break space
-      {"\u2009", " "},  // thin space
-      {"\u202F", " "},  // narrow no-break space
-      {"\u3000", " "},  // ideographic space
-  }};
-  for (const auto& [from, to] : replacements) replace_all(text, from, to);
-  narrow_full_width_numbers(text);
-  return text;
-}
 
 std::optional<Line> LineReader::next() {
   if (rest_.empty()) return std::nullopt;

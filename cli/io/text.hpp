@@ -1,4 +1,4 @@
-// Encodings, lines and words, for the two text formats.
+// Lines and words, for the two text formats.
 #pragma once
 
 #include <eigentile/scalar.hpp>
@@ -8,10 +8,6 @@
 #include <vector>
 
 namespace eigentile::io {
-
-/// Drops a byte-order mark, narrows UTF-16, and turns typographic minus signs, spaces and full-width
-/// digits into ASCII. Throws BadFile for binary data.
-std::string decode_text(std::string bytes);
 
 struct Line {
   /// Counted from 1, as editors do.

@@ -120,9 +120,79 @@ TEST(Delimited, RemarksOnAUsualReadingThatMayBeWrong) {
   EXPECT_EQ(read("1,5\n2,25\n"), (Rows<>{{1, 5}, {2, 25}}));
   EXPECT_TRUE(mentions(notes_on("1,5\n2,25\n"), "line 1: '1,5' is read as two numbers"));
   EXPECT_EQ(read("1,5\n2,25\n", {.decimal_mark = io::DecimalMark::comma}), (Rows<>{{1.5}, {2.25}}));
+}
 
-  EXPECT_TRUE(mentions(notes_on("0,1\n0.5,2.5\n"), "--skip-lines 1"));
-  EXPECT_EQ(read("0,1\n0.5,2.5\n", {.skip_lines = 1}), (Rows<>{{0.5, 2.5}}));
+TEST(Delimited, ReadsOneColumnUnderAHeaderOfOneCell) {
+  EXPECT_EQ(read("weight\n1,5\n2,25\n"), (Rows<>{{1.5}, {2.25}}));
+  EXPECT_EQ(read("net weight\n3\n-1,5\n1.002,25\n"), (Rows<>{{3}, {-1.5}, {1002.25}}));
+  EXPECT_EQ(read("weight\n1 250\n980\n2 500\n"), (Rows<>{{1250}, {980}, {2500}}));
+  EXPECT_TRUE(mentions(refusal_of("weight\n1,250\n2,500\n"), "--decimal"));
+  EXPECT_EQ(read("weight\n1,250\n2,500\n", {.decimal_mark = io::DecimalMark::point}),
+            (Rows<>{{1250}, {2500}}));
+
+  const Rows<> two_columns{{1, 5}, {2, 25}};
+  EXPECT_TRUE(mentions(notes_on("Pairs\n1,5\n2,25\n"), "--delimiter comma"));
+  EXPECT_EQ(read("Pairs\n1,5\n2,25\n", {.delimiter = ','}), two_columns);
+  for (const char* text : {"x,y\n1,5\n2,25\n", "Pairs,\n1,5\n2,25\n", "Pairs\n\n1,5\n2,25\n"}) {
+    EXPECT_EQ(read(text), two_columns) << text;
+  }
+}
+
+TEST(Delimited, SuspectsAHeaderOfNumbers) {
+  for (const char* text : {
+           "0,1\n0.5,2.5\n1.5,3.5\n",
+           "0,1,2\n7,2,9\n4,8,1\n3,3,5\n",
+           "1;2;3\n31;62,5;1,75\n45;80,25;1,82\n",
+           "2021,2015,2010\n1500,2300,2800\n900,1200,2000\n",
+           "2019.0,2020.0\n3,4\n5,9\n1,1\n",
+           "2.019;2.020\n31,5;62\n4;5\n1;2\n",
+           "450 532 633\n12 7 9\n3 5 8\n",
+           "400.5,401,401.5\n390,520,410\n700,380,405\n",
+           "\"7\",\"3\"\n1,2\n5,4\n",
+           "Sales\n\n2019,2020,2021\n31,62.5,1.75\n",
+           "region,2019,2020\nnorth,5,7\nsouth,8,2\n",
+       }) {
+    EXPECT_EQ(io::parse_delimited(text).header.suspicion, io::Suspicion::strong) << text;
+  }
+  EXPECT_TRUE(mentions(notes_on("a,b,c\n2019,2020,2021\n31,62.5,1.75\n"), "--skip-lines 2"));
+}
+
+TEST(Delimited, DoesNotSuspectPlainMatrices) {
+  for (const char* text : {
+           "1,2,3\n4,5,6\n7,8,10\n",
+           "0,1,2\n3,4,5\n",
+           "1,2\n3,4\n5,7\n",
+           "100,200,300\n400,500,600\n700,800,1000\n",
+           "1,1990\n1,1990.5\n1,1991\n",
+           "1990,2001\n1985,2010\n1970,1999\n",
+           "0.1,0.2,0.3\n0.7,0.5,0.9\n",
+           "0.000e+00 1.000e+00 2.000e+00\n3.100e+01 6.250e+01 1.750e+00\n",
+           "2.019e+03 2.020e+03 2.021e+03\n3.100e+01 6.250e+01 1.750e+00\n",
+           "0\n1\n2\n3\n",
+       }) {
+    const io::MatrixFile file = io::parse_delimited(text);
+    EXPECT_EQ(file.header.suspicion, io::Suspicion::none) << text;
+    EXPECT_EQ(file.index.suspicion, io::Suspicion::none) << text;
+  }
+}
+
+TEST(Delimited, KnowsAHeaderOfNumbersByItsCorner) {
+  for (const char* text :
+       {",2019,2020,2021\n0,1.5,-2,3\n1,4,5,0.25\n", ",7,3,5\nnorth,1.5,-2,3\nsouth,4,5,0.25\n"}) {
+    EXPECT_EQ(read(text), sample) << text;
+  }
+  EXPECT_TRUE(mentions(refusal_of(",2,3\n4,5,6\n7,8,10\n"), "line 1: cell 1 is empty"));
+}
+
+TEST(Delimited, TakesTheUsersWordOnLabels) {
+  const io::TextOptions both{.labels = {.header = true, .index = true}};
+  for (const char* text : {"t,9,3,4\n8,1.5,-2,3\n2,4,5,0.25\n", "a,b,c,d\nnorth,1.5,-2,3\nsouth,4,5,0.25\n",
+                           ",Unnamed: 0,a,b,c\n0,0,1.5,-2,3\n1,1,4,5,0.25\n"}) {
+    EXPECT_EQ(read(text, both), sample) << text;
+  }
+  EXPECT_EQ(read(",a\n0,5\n1,6\n", {.labels = {.index = false}}), (Rows<>{{0, 5}, {1, 6}}));
+  EXPECT_TRUE(mentions(refusal([&] { read("1,2\n", both); }), "no row below"));
+  EXPECT_TRUE(mentions(refusal([&] { read("1\n2\n", both); }), "no column beside"));
 }
 
 TEST(Delimited, NeverTakesADamagedRowForAHeadingOrAComment) {
@@ -142,6 +212,7 @@ TEST(Delimited, NamesTheLineAndTheCause) {
   EXPECT_TRUE(mentions(refusal_of("1\t2\t3\n4\t\t6\n"), "line 2: cell 2 is empty"));
   EXPECT_TRUE(mentions(refusal_of("1,5;2\n3.5;4\n"),
                        "line 2: '3.5' in cell 1 is not a number in a file with decimal commas"));
+  EXPECT_TRUE(mentions(refusal_of("a,b\n,-\n1,2\n"), "pass --skip-lines 2"));
   EXPECT_TRUE(mentions(refusal_of("1,2\n3,4\nTotal,6\n"), "line 3: 'Total'"));
 }
 

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <zlib.h>
 
 #include <csignal>
 
@@ -20,6 +21,13 @@ class Files : public testing::Test {
     return refusal([&] { io::read_matrix(scratch.write(name, bytes)); });
   }
 
+  std::string compressed(std::string_view bytes) const {
+    gzFile file = gzopen(scratch.path("compressed").c_str(), "wb");
+    gzfwrite(bytes.data(), 1, bytes.size(), file);
+    gzclose(file);
+    return scratch.read("compressed");
+  }
+
   ScratchDirectory scratch;
 };
 
@@ -39,12 +47,42 @@ TEST_F(Files, ContentsDecideTheFormatInAnyEncoding) {
             expected);
 }
 
+TEST_F(Files, AHeaderMayBeInAnyEncodingButANumberIsNeverRespelled) {
+  EXPECT_EQ(read("Gr\xF6\xDF"
+                 "e;\xB5m\n1;2\n"),
+            (Rows<>{{1, 2}}));
+  EXPECT_EQ(read("\u20131\u200E;2\n\u20133;4\n"), (Rows<>{{-1, 2}, {-3, 4}}));
+  EXPECT_TRUE(mentions(refusal_of("a", "1,2\n3,10\u00B3\n"), "'10\u00B3' in cell 2 is not a number"));
+  EXPECT_TRUE(mentions(refusal_of("a",
+                                  "1,2\n3,4\xFF"
+                                  "5\n"),
+                       "in cell 2 is not a number"));
+}
+
+TEST_F(Files, ALongFileKeepsEveryWideCharacter) {
+  std::string text;
+  for (int i = 0; i < 5000; ++i) text += "\u2212\uFF17\n";
+  EXPECT_EQ(read(text), Rows<>(5000, {-7}));
+}
+
+TEST_F(Files, AreReadThroughGzip) {
+  const std::string bytes = compressed("%%MatrixMarket matrix array real general\n1 2\n-1\n2\n");
+  EXPECT_EQ(rows_of(io::read_matrix(scratch.write("a.mtx.gz", bytes))), (Rows<>{{-1, 2}}));
+  EXPECT_EQ(read(compressed("1,") + compressed("2\n")), (Rows<>{{1, 2}}));
+  EXPECT_TRUE(mentions(refusal_of("a.mtx.gz", compressed("2 2 1\n1 1 5\n")), "expected a banner"));
+
+  EXPECT_TRUE(mentions(refusal_of("a.gz", bytes.substr(0, bytes.size() - 4)), "cut short"));
+  std::string wrong_checksum = bytes;
+  wrong_checksum[bytes.size() - 8] ^= 1;
+  EXPECT_TRUE(mentions(refusal_of("a.gz", wrong_checksum), "damaged"));
+}
+
 TEST_F(Files, RefusalsNameThePathAndTheCause) {
   EXPECT_TRUE(mentions(refusal([&] { io::read_matrix(scratch.path("none")); }), "none: No such file"));
   EXPECT_TRUE(mentions(refusal([&] { io::read_matrix(scratch.path()); }), "Is a directory"));
   EXPECT_TRUE(mentions(refusal_of("a.mtx", "2 2 1\n1 1 5\n"), "a.mtx: line 1: expected a banner"));
   EXPECT_TRUE(mentions(refusal_of("a.npy", "1 2 3 4 5 6\n"), "not a .npy file"));
-  EXPECT_TRUE(mentions(refusal_of("a.mtx.gz", "\x1F\x8B\x08"), "gunzip"));
+  EXPECT_TRUE(mentions(refusal_of("a.tar.gz", compressed("a/a.mtx")), "tar archive"));
   EXPECT_TRUE(mentions(refusal_of("a.npz", "PK\x03\x04"), "zip archive"));
   EXPECT_TRUE(mentions(refusal_of("a.bin", "1\0\0"sv), "neither text"));
 }

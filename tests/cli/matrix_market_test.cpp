@@ -51,6 +51,10 @@ TEST(MatrixMarket, TakesAnyCaseLineEndAndExponent) {
   EXPECT_EQ(rows_of(file), (Rows<>{{15}, {2}, {0}}));
 }
 
+TEST(MatrixMarket, IgnoresWordsAfterTheBanner) {
+  EXPECT_EQ(rows_of(parse("array real general written by solver 2.1", "1 2\n3\n4\n")), (Rows<>{{3, 4}}));
+}
+
 TEST(MatrixMarket, NamesTheLineAndTheCause) {
   const std::string general = "coordinate real general";
   EXPECT_TRUE(mentions(refusal_of("coordinate real", ""), "line 1: expected a banner"));

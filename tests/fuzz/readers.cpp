@@ -1,13 +1,15 @@
 #include "tests/fuzz/readers.hpp"
 
+#include <unicode/ucnv.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <numeric>
 
 #include "cli/io/capacity.hpp"
+#include "cli/io/encoding.hpp"
 #include "cli/io/npy.hpp"
-#include "cli/io/text.hpp"
 
 namespace eigentile {
 
@@ -46,8 +48,10 @@ void read_text(const std::string& bytes, const std::function<io::MatrixFile(cons
     return fingerprint([&] { return parse(io::decode_text(text)); });
   };
   const auto result = read(bytes);
-  const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  if (is_utf16 || bytes.find('\r') != std::string::npos) return;
+  UErrorCode status = U_ZERO_ERROR;
+  const bool has_mark =
+      ucnv_detectUnicodeSignature(bytes.data(), static_cast<int>(bytes.size()), nullptr, &status) != nullptr;
+  if (has_mark || bytes.find('\r') != std::string::npos) return;
   std::string from_windows = "\uFEFF";
   for (const char c : bytes) from_windows += c == '\n' ? "\r\n" : std::string(1, c);
   require(read(from_windows) == result, "a byte-order mark and CRLF change nothing");
