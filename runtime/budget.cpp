@@ -1,6 +1,7 @@
 #include "runtime/budget.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <eigentile/settings.hpp>
 #include <eigentile/sharing.hpp>
@@ -12,6 +13,8 @@
 
 namespace eigentile::runtime {
 namespace {
+
+std::atomic<int> framework_threads = 0;
 
 struct TokenLimits {
   /// Or a thread that read the old setting could apply it after the new one.
@@ -52,6 +55,9 @@ Budget resolve_budget(const BudgetSetting& setting, const CpuAllocation& allocat
       cap(*allocation.thread_limit, "OMP_NUM_THREADS");
     }
   }
+  if (const int threads = framework_threads; threads > 0 && setting.kind == BudgetSetting::Kind::automatic) {
+    cap(threads, "the framework's number of threads");
+  }
   cap(max_cpu_workers, "the most threads that OpenBLAS serves");
   return budget;
 }
@@ -81,6 +87,8 @@ void set_cpu_budget(std::string_view budget) {
 void set_cpu_budget(int cores) { set_cpu_budget(std::to_string(cores)); }
 
 int cpu_budget() { return runtime::apply_budget(); }
+
+void set_framework_threads(int threads) noexcept { runtime::framework_threads = threads; }
 
 ScopedCpuBudget::ScopedCpuBudget(std::string_view budget) {
   // A bad variable throws here, so that neither the opened scope nor the destructor meets it.

@@ -15,6 +15,9 @@ void set_cpu_budget(std::string_view budget);
 void set_cpu_budget(int cores);
 /// The most threads that may compute at once.
 int cpu_budget();
+/// For bindings: the number of threads that the user gave to the framework around the library, or 0 for none.
+/// It caps the budget "auto" from the next operation on. It takes no lock, so it may precede every call.
+void set_framework_threads(int threads) noexcept;
 
 /// EIGENTILE_GPUS: "auto", "all", "none", or a list of ordinals such as "0,2".
 void set_gpus(std::string_view gpus);

@@ -14,6 +14,16 @@ int budget_on_sixteen(const char* setting, std::optional<double> quota = {},
   return resolve_budget(parse_budget(setting), {std::vector<int>(16), "", quota, thread_limit}).cores;
 }
 
+TEST(Settings, AFrameworksThreadsCapOnlyTheAutomaticBudget) {
+  set_framework_threads(3);
+  EXPECT_EQ(budget_on_sixteen("auto"), 3);
+  EXPECT_EQ(budget_on_sixteen("auto", {}, 2), 2);
+  EXPECT_EQ(budget_on_sixteen("6"), 6);
+  EXPECT_EQ(budget_on_sixteen("50%"), 8);
+  set_framework_threads(0);
+  EXPECT_EQ(budget_on_sixteen("auto"), 16);
+}
+
 TEST(Settings, ResolveTheBudget) {
   EXPECT_EQ(budget_on_sixteen("auto"), 16);
   EXPECT_EQ(budget_on_sixteen("auto", 2.5), 2);
