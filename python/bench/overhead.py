@@ -59,6 +59,7 @@ def print_overheads(device: str, order: int, rounds: int) -> None:
         "`eigentile.eigh` of a tensor": (eigentile.eigh, a),
     }
     if device == "cpu":
+        eigentile.set_single_precision(True)  # as the C++ call is
         calls["`eigentile.eigh` of a NumPy array"] = (eigentile.eigh, a.numpy())
     loops: list[Loop] = [partial(in_cpp, a), *(partial(in_python, *call) for call in calls.values())]
     cpp, *times = take_turns(loops, 40, 10 * rounds)

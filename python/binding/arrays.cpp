@@ -45,7 +45,7 @@ Device Operand::device() const {
     case nb::device::cpu::value:
     case nb::device::cuda_host::value: return Device::host();
     case nb::device::cuda::value:
-    case nb::device::cuda_managed::value: return Device::gpu(array.device_id());
+    case nb::device::cuda_managed::value: return Device::gpu(gpu.value_or(array.device_id()));
     default: throw InvalidArgument("an array must be on the host or on a CUDA GPU");
   }
 }
@@ -139,9 +139,13 @@ nb::object Result::to_python(nb::handle from_dlpack, const Offers& offers) && {
 }
 
 void bind_arrays(nb::module_& module) {
-  nb::class_<Operand>(module, "Conjugated").def("__init__", [](Operand* self, nb::handle source) {
-    new (self) Operand{borrow(source).array, true};
-  });
+  nb::class_<Operand>(module, "Operand")
+      .def_static(
+          "conjugated",
+          [](nb::handle source) { return Operand{.array = borrow(source).array, .conjugated = true}; })
+      .def_static("on_gpu", [](nb::handle source, int gpu) {
+        return Operand{.array = borrow(source).array, .gpu = gpu};
+      });
 
   // The elements are complete, so a consumer's stream has nothing to wait for.
   nb::class_<GpuArray>(module, "GpuArray")

@@ -16,6 +16,8 @@ namespace eigentile::python {
 struct Operand {
   nb::ndarray<nb::ro> array;
   bool conjugated = false;
+  /// Replaces DLPack's ordinal, which is 0 for the managed memory of any GPU.
+  std::optional<int> gpu{};
 
   Device device() const;
 

@@ -30,6 +30,7 @@ void bind_settings(nb::module_& module) {
 
   module.def("cpu_budget", cpu_budget, released);
   module.def("set_cpu_budget", [](Text budget) { set_cpu_budget(budget); }, released);
+  module.def("set_framework_threads", set_framework_threads);
   module.def("set_gpus", [](Text gpus) { set_gpus(gpus); }, released);
   module.def("set_gpu_memory_limit", set_gpu_memory_limit, released);
   module.def("set_deterministic", set_deterministic, released);

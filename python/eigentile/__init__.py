@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from . import _cuda_libraries  # noqa: F401
 
 # isort: split
-from . import _threadpoolctl  # noqa: F401
 from ._core import (
     DeviceReport,
     MemoryUsage,
@@ -23,6 +22,7 @@ from ._core import (
     reset_peak_memory,
 )
 from ._core import version as __version__
+from ._precision import set_single_precision, single_precision
 from ._results import EighResult, EigResult, QRResult, Status, SVDResult
 from ._settings import (
     cpu_budget,
@@ -126,7 +126,9 @@ __all__ = [
     "set_gpu_memory_limit",
     "set_gpus",
     "set_ledger",
+    "set_single_precision",
     "set_trace",
+    "single_precision",
     "svd",
     "svd_ex",
     "svdvals",

@@ -32,7 +32,8 @@ def _export(array: Array) -> object:
     # Some releases of CuPy export a negative stride as a huge one.
     if min(array.strides) < 0:
         array = array.copy()
-    return array.__dlpack__(stream=_NO_SYNCHRONISATION)
+    # DLPack gives managed memory the ordinal 0, whichever GPU it belongs to.
+    return _core.Operand.on_gpu(array.__dlpack__(stream=_NO_SYNCHRONISATION), array.device.id)
 
 
 class CuPy(Framework):

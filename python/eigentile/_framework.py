@@ -46,6 +46,10 @@ class Framework(ABC):
     def take_along_last_axis(self, array: Array, indices: Array) -> Array:
         return self.xp.take_along_axis(array, indices, axis=-1)
 
+    def working_type(self, dtype: Any) -> Any:
+        """The type in which a solver computes, for operands of `dtype`."""
+        return dtype
+
     def promote(self, arrays: list[Array]) -> list[Array]:
         """Brings arrays to one type by the rules of numpy.linalg."""
         dtype = arrays[0].dtype
@@ -62,7 +66,7 @@ def _solver_type_name(dtype: Any) -> str:
     name: str = getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
     if name in SOLVER_TYPES:
         return name
-    if "float" in name or "complex" in name:
+    if any(kind in name for kind in ("float", "complex", "datetime", "timedelta")):
         raise TypeError(f"array type {name} is unsupported in linalg")
     return "float64"
 

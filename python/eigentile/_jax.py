@@ -11,6 +11,7 @@ from ._framework import Framework, each, first
 from ._gpu_memory import use_allocator
 from ._numpy import PLAIN_CALLS, TYPES
 from ._results import Array
+from ._torch_threads import follow_torch_threads
 
 
 def _export(array: Array) -> object:
@@ -39,6 +40,7 @@ class Jax(Framework):
             borrowed = jax.dlpack.from_dlpack(result)
             return jnp.array(borrowed, copy=True).block_until_ready()
 
+        follow_torch_threads()
         results = getattr(_core, name)(*exported, *options, PLAIN_CALLS[info])
         return [each(receive, result) for result in results]
 

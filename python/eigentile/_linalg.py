@@ -1,7 +1,8 @@
 """The solvers, with the interface of numpy.linalg.
 
 Each takes a matrix, a stack of shape (..., m, n), or a list of matrices of any sizes. For a list, each part
-of the answer is a list.
+of the answer is a list. NumPy's float32 and complex64 arrays are solved in double precision and the results
+rounded, unless `single_precision` is on.
 """
 
 from typing import Any, Literal, overload
@@ -11,14 +12,7 @@ from numpy.linalg import LinAlgError
 
 from ._framework import Framework, by_part, each
 from ._numpy import FRAMEWORK as NUMPY
-from ._operands import (
-    check_matrices,
-    is_matrix_list,
-    is_subclass_instance,
-    keep_subclass,
-    read_arrays,
-    read_matrices,
-)
+from ._operands import check_matrices, is_matrix_list, read_arrays, read_matrices
 from ._results import (
     Array,
     EigenEx,
@@ -33,6 +27,7 @@ from ._results import (
     SVDEx,
     SVDResult,
 )
+from ._subclasses import has_own_product, is_subclass_instance, keep_subclass
 
 _EIG_MAY_BE_REAL = np.lib.NumpyVersion(np.__version__) < "2.5.0.dev0"
 
@@ -209,9 +204,12 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     """The x of least norm among those that minimise the 2-norm of b - a x: (x, residuals, rank, s).
 
     `b` is a vector or a matrix. `residuals` holds the squared norm of each column of b - a x, and is empty
-    unless `a` has more rows than columns and full rank. Singular values `s` up to `rcond` times the largest
-    count as zero. The default is max(m, n) times the type's epsilon, and a negative value stands for the unit
-    roundoff. Stacks need the same leading dimensions, and lists the same length.
+    unless `a` has more rows than columns and full rank. `s` holds the singular values of `a`. Stacks need
+    the same leading dimensions, and lists the same length.
+
+    By default a column is dropped only if it depends on the others to within rounding, whatever its units
+    and the number of rows. With `rcond`, singular values up to `rcond` times the largest count as zero: 0
+    cuts off only exact zeros, and a negative value stands for the unit roundoff of the computation.
     """
     x, residuals, rank, s = _lstsq(a, b, rcond, False)
     return x, residuals, rank, s
@@ -220,7 +218,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
 def lstsq_ex(a: Array, b: Array, rcond: float | None = None) -> LstsqEx:
     """As `lstsq`, with a `Status` for each matrix last, in place of an exception.
 
-    In a stack of tall matrices every member has residuals, but they mean nothing unless its rank is full.
+    In a stack of tall matrices every member has residuals, whatever its rank.
     """
     return LstsqEx(*_lstsq(a, b, rcond, True))
 
@@ -233,14 +231,21 @@ def _lstsq(a: Array, b: Array, rcond: float | None, info: bool) -> list[Array]:
     arrays = framework.promote(arrays)
     matrices, given = arrays[: len(arrays) // 2], arrays[len(arrays) // 2 :]
     sides = [_right_sides(matrix, side) for matrix, side in zip(matrices, given, strict=True)]
-    if rcond is not None:
-        rcond = float(rcond if not rcond < 0 else framework.xp.finfo(arrays[0].dtype).eps / 2)
+    if rcond is not None and rcond < 0:
+        rcond = framework.xp.finfo(framework.working_type(arrays[0].dtype)).eps / 2
 
     operands = (matrices, sides) if as_list else (matrices[0], sides[0])
-    x, residuals, rank, *rest = framework.solve("lstsq", operands, (rcond,), info)
+    x, residuals, rank, *rest = framework.solve(
+        "lstsq", operands, (None if rcond is None else float(rcond),), info
+    )
     if as_list:
         x = [part if side.ndim == 2 else part[:, 0] for part, side in zip(x, given, strict=True)]
-        return [x, residuals, [int(value) for value in rank], *rest]
+        ranks = [int(value) for value in rank]
+        has_residuals = (
+            member.shape[0] > member.shape[1] == r for member, r in zip(matrices, ranks, strict=True)
+        )
+        residuals = [sums if kept else sums[:0] for sums, kept in zip(residuals, has_residuals, strict=True)]
+        return [x, residuals, ranks, *rest]
 
     m, n = matrices[0].shape[-2:]
     if m <= n or not (info and rank.ndim > 0 or (rank == n).all()):
@@ -266,7 +271,10 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     """The matrix product, with NumPy's broadcasting and its rules for vectors. No operand is expanded.
 
     A product of any other type than the solvers' four, such as integers, is left to the arrays' framework.
+    So is one of arrays that define their own, such as those with units.
     """
+    if has_own_product(x1) or has_own_product(x2):
+        return np.matmul(x1, x2)
     framework, (a, b) = read_arrays((x1, x2))
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("matmul: an operand needs at least one dimension")

@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._framework import SOLVER_TYPES, Framework, each
+from ._framework import SOLVER_TYPES, Framework, each, first
+from ._precision import keeps_single_precision
 from ._results import Array
+from ._torch_threads import follow_torch_threads
 
 TYPES = frozenset(map(np.dtype, SOLVER_TYPES))
 # Without and with statuses, after the default stream.
 PLAIN_CALLS = (_core.Call(False), _core.Call(True))
+
+_DOUBLE_OF: dict[Any, Any] = {np.dtype("f4"): np.dtype("f8"), np.dtype("c8"): np.dtype("c16")}
+_SINGLE_OF = {double: single for single, double in _DOUBLE_OF.items()}
 
 
 def _addressable(array: Array) -> Array:
@@ -22,16 +27,46 @@ def _addressable(array: Array) -> Array:
     return array.copy()
 
 
+def _widened(array: Array) -> Array:
+    """A copy in double precision, in which a broadcast dimension stays one."""
+    dtype = _DOUBLE_OF[array.dtype]
+    if 0 not in array.strides:
+        return array.astype(dtype)
+    stored = array[tuple(slice(None if stride else 1) for stride in array.strides)]
+    return np.broadcast_to(stored.astype(dtype), array.shape)
+
+
+def _rounded(array: Array) -> Array:
+    """Ranks and statuses stay as they are."""
+    return array.astype(_SINGLE_OF[array.dtype]) if array.dtype in _SINGLE_OF else array
+
+
+def _as_numbers(array: Array) -> Array:
+    """An array of objects is complex if any of them is, which its type does not show."""
+    if array.dtype != object:
+        return array
+    return array.astype(complex if any(map(np.iscomplexobj, array.flat)) else float)
+
+
 class NumPy(Framework):
     def convert(self, value: object, like: Array) -> Array:
         if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
             return np.from_dlpack(value)
         return np.asarray(value)
 
+    def promote(self, arrays: list[Array]) -> list[Array]:
+        return super().promote([_as_numbers(array) for array in arrays])
+
+    def working_type(self, dtype: Any) -> Any:
+        return dtype if keeps_single_precision() else _DOUBLE_OF.get(dtype, dtype)
+
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
-        exported = [each(_addressable, operand) for operand in operands]
+        dtype = first(operands[0]).dtype
+        widens = name != "matmul" and self.working_type(dtype) != dtype
+        exported = [each(_widened if widens else _addressable, operand) for operand in operands]
+        follow_torch_threads()
         results: list[Array] = getattr(_core, name)(*exported, *options, PLAIN_CALLS[info])
-        return results
+        return [each(_rounded, result) for result in results] if widens else results
 
 
 FRAMEWORK = NumPy(np, TYPES)

@@ -9,6 +9,7 @@ from numpy.linalg import LinAlgError
 from ._framework import Framework, framework_of
 from ._numpy import FRAMEWORK as NUMPY
 from ._results import Array
+from ._subclasses import require_plain_numbers
 
 _SEQUENCES = (list, tuple)
 
@@ -32,6 +33,8 @@ def read_arrays(values: Sequence[object]) -> tuple[Framework, list[Array]]:
     like = None
     for value in values:
         own = framework_of(value)
+        if own is NUMPY:
+            require_plain_numbers(value)
         if framework is NUMPY:
             framework, like = own, value
         elif own is not NUMPY and own is not framework:
@@ -55,17 +58,8 @@ def read_matrices(a: Any, square: bool) -> tuple[Framework, Array]:
             check_matrices(array, square)
         return framework, framework.promote(arrays)
     framework = framework_of(a)
+    if framework is NUMPY:
+        require_plain_numbers(a)
     array = framework.convert(a, a)
     check_matrices(array, square)
     return framework, array if array.dtype in framework.solver_types else framework.promote([array])[0]
-
-
-def is_subclass_instance(value: object) -> bool:
-    return type(value) is not np.ndarray and isinstance(value, np.ndarray)
-
-
-def keep_subclass(given: Any, results: list[Array]) -> list[Array]:
-    """Results that are matrices take the class of an input such as numpy.matrix."""
-    if not is_subclass_instance(given):
-        return results
-    return [given.__array_wrap__(result) if result.ndim == given.ndim else result for result in results]

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from . import _core
+from . import _core, _threadpoolctl
+from ._torch_threads import follow_torch_threads
 
 
 @contextmanager
@@ -23,12 +24,17 @@ def cpu_budget(budget: int | str) -> Iterator[None]:
 
 def get_cpu_budget() -> int:
     """The most threads that may compute at once."""
+    follow_torch_threads()
     return _core.cpu_budget()
 
 
 def set_cpu_budget(budget: int | str) -> None:
-    """EIGENTILE_CPU_BUDGET: "auto", a number of cores, a percentage such as "50%", or 0 for GPU only."""
+    """EIGENTILE_CPU_BUDGET: "auto", a number of cores, a percentage such as "50%", or 0 for GPU only.
+
+    It replaces a limit that threadpoolctl has set.
+    """
     _core.set_cpu_budget(str(budget))
+    _threadpoolctl.set_limit(None)
 
 
 def set_gpus(gpus: str | Iterable[int]) -> None:
@@ -68,4 +74,5 @@ def write_trace() -> str:
 
 def warm_up() -> None:
     """Starts the worker threads, and the GPU that host data would use if there is one."""
+    follow_torch_threads()
     _core.warm_up()

@@ -1,9 +1,35 @@
 """Importing this lets threadpoolctl, if it is installed, see and limit the CPU budget."""
 
 from . import _core
+from ._torch_threads import follow_torch_threads
 
 # Shared by all controllers, of which threadpoolctl makes one for each look at the process.
-_limit = _core.BudgetScope()
+_scope = _core.BudgetScope()
+_limit: int | None = None
+
+
+def set_limit(threads: int | None) -> None:
+    """None lifts the limit."""
+    global _limit
+    if threads == _limit:
+        return
+    if threads is None:
+        _scope.close()
+    else:
+        _scope.open(str(threads))
+    _limit = threads
+
+
+class _Reading(int):
+    """The budget, as one controller read it under one limit.
+
+    threadpoolctl ends a block by handing that controller its reading again. The budget may have changed in
+    the meantime, so what must come back is the limit, and not the number.
+    """
+
+    controller_id: int
+    limit: int | None
+
 
 try:
     import threadpoolctl
@@ -21,12 +47,18 @@ if hasattr(threadpoolctl, "register"):
             return _core.version
 
         def get_num_threads(self) -> int:
-            return _core.cpu_budget()
+            follow_torch_threads()
+            reading = _Reading(_core.cpu_budget())
+            reading.controller_id, reading.limit = id(self), _limit
+            return reading
 
         def set_num_threads(self, num_threads: int) -> None:
-            # A limit ends by setting the old number again, and must then leave no trace.
-            _limit.close()
+            if isinstance(num_threads, _Reading) and num_threads.controller_id == id(self):
+                set_limit(num_threads.limit)
+                return
+            # A program may end a limit by setting the old number, which must then leave no trace.
+            set_limit(None)
             if num_threads != _core.cpu_budget():
-                _limit.open(str(num_threads))
+                set_limit(int(num_threads))
 
     threadpoolctl.register(Controller)

@@ -39,3 +39,4 @@ def default_settings():
     yield
     eigentile.set_cpu_budget("auto")
     eigentile.set_gpus("auto")
+    eigentile.set_single_precision(False)

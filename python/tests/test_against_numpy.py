@@ -1,6 +1,7 @@
 """Agreement with NumPy over shapes, strides and types."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
@@ -11,6 +12,11 @@ from support import adjoint, assert_close, assert_orthonormal, random
 TYPES = st.sampled_from(["f4", "f8", "c8", "c16", "i4", "i8", "u1", "?", ">f8", ">c8"])
 SIZES = st.integers(0, 9) | st.sampled_from([17, 33, 40])
 BATCHES = st.lists(st.integers(0, 3), max_size=3).map(tuple)
+
+
+@pytest.fixture(autouse=True, params=["widened", "single"])
+def precision(request):
+    eigentile.set_single_precision(request.param == "single")
 
 
 @st.composite

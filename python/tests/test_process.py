@@ -79,6 +79,111 @@ def test_threadpoolctl_limits_the_budget_and_leaves_no_trace():
     assert eigentile.get_cpu_budget() == 1
 
 
+@needs_two_cores
+def test_the_budget_changes_inside_threadpoolctls_limits():
+    limits = pytest.importorskip("threadpoolctl").threadpool_limits
+    eigentile.set_cpu_budget(2)
+    with limits(1):
+        eigentile.set_cpu_budget(0)
+        assert eigentile.get_cpu_budget() == 0
+    assert eigentile.get_cpu_budget() == 0
+    eigentile.set_cpu_budget(1)
+    assert eigentile.get_cpu_budget() == 1
+
+    with limits(2):
+        with limits(1):
+            assert eigentile.get_cpu_budget() == 1
+        assert eigentile.get_cpu_budget() == 2
+    assert eigentile.get_cpu_budget() == 1
+
+    # Blocks of different threads end in any order.
+    with eigentile.cpu_budget(2):
+        limit = limits(1)
+    limit.restore_original_limits()
+    assert eigentile.get_cpu_budget() == 1
+
+
+@needs_two_cores
+def test_set_cpu_budget_replaces_a_limit_that_never_ends():
+    pytest.importorskip("threadpoolctl")
+    run_python("""
+        import eigentile, threadpoolctl
+        threadpoolctl.threadpool_limits(1)
+        eigentile.set_cpu_budget(2)
+        assert eigentile.get_cpu_budget() == 2
+    """)
+
+
+@needs_two_cores
+@pytest.mark.parametrize("first", ["import eigentile", "pass"])
+def test_pytorchs_threads_cap_the_automatic_budget(first):
+    pytest.importorskip("torch")
+    run_python(
+        f"""
+        {first}
+        import torch
+        default = torch.get_num_threads()
+        torch.set_num_threads(1)
+        import eigentile.torch
+
+        def budgets():
+            found = set()
+            for solve in (lambda: eigentile.eigh([[1]]), lambda: eigentile.torch.eigh(torch.eye(1))):
+                solve()
+                found.add(eigentile.last_report().cpu_budget)
+            return found | {{eigentile.get_cpu_budget()}}
+
+        with eigentile.cpu_budget("100%"):
+            (whole,) = budgets()
+        assert default == 1 or budgets() == {{1}}
+        with eigentile.cpu_budget(2):
+            assert budgets() == {{2}}
+        torch.set_num_threads(default)
+        assert budgets() == {{whole}}
+    """,
+        OMP_NUM_THREADS="",
+        MKL_NUM_THREADS="",
+    )
+
+
+@needs_two_cores
+@pytest.mark.parametrize(
+    "environment", [{"OMP_NUM_THREADS": "1", "TORCHELASTIC_RUN_ID": "0"}, {"MKL_NUM_THREADS": "1"}]
+)
+def test_threads_that_pytorch_started_with_cap_nothing(environment):
+    pytest.importorskip("torch")
+    run_python(
+        """
+        import eigentile
+        whole = eigentile.get_cpu_budget()
+        import torch
+        eigentile.eigh(torch.eye(2))
+        assert eigentile.last_report().cpu_budget == whole
+    """,
+        **environment,
+    )
+
+
+def test_pytorchs_default_is_a_thread_for_each_physical_core(tmp_path, monkeypatch):
+    from eigentile import _torch_threads
+
+    for cpu in range(16):
+        (topology := tmp_path / f"cpu{cpu}/topology").mkdir(parents=True)
+        (topology / "thread_siblings_list").write_text(f"{cpu % 8},{cpu % 8 + 8}\n")
+    monkeypatch.setattr(_torch_threads, "_CPUS", tmp_path)
+    monkeypatch.setattr(os, "cpu_count", lambda: 16)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2, 8, 9, 10})
+
+    def defaults(**environment):
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "environ", environment)
+            return _torch_threads._default_threads.__wrapped__()
+
+    assert defaults() == {3, 8}
+    assert defaults(OMP_NUM_THREADS="6,2") == {3, 6}
+    assert defaults(OMP_PROC_BIND="true") == {8}
+
+
 def test_the_report_and_the_memory_figures():
     eigentile.set_gpus("none")
     eigentile.reset_peak_memory()

@@ -21,6 +21,7 @@ from .. import _core
 from .._errors import Error
 from .._framework import each
 from .._gpu_memory import Allocator, Block
+from .._torch_threads import follow_torch_threads
 from ._errors import translate
 
 
@@ -75,7 +76,7 @@ def is_plain(tensor: Tensor) -> bool:
 def _export(tensor: Tensor) -> object:
     """Unlike `__dlpack__`, this neither waits nor minds autograd. It gives the stored elements."""
     capsule = to_dlpack(tensor)
-    return _core.Conjugated(capsule) if tensor.is_conj() else capsule
+    return _core.Operand.conjugated(capsule) if tensor.is_conj() else capsule
 
 
 def move_into(storage: torch.UntypedStorage, borrowed: Tensor) -> Tensor:
@@ -144,6 +145,7 @@ def run(name: str, operands: int, args: tuple[Any, ...]) -> tuple[Any, ...]:
             # What the results' layouts depend on. No solver of two operands has an option that changes them.
             problem = is_list or (like.dtype, like.shape, args[1].shape if operands == 2 else args[1:])
             return _run_on_gpu(name, arguments, like.get_device(), info, problem)
+        follow_torch_threads()
         arguments.append(_HOST_CALLS[_get_deterministic_algorithms()][info])
         return tuple(getattr(_core, name)(*arguments))
     except Error as error:
