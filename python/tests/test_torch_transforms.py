@@ -44,9 +44,9 @@ def loss(result):
     return sum((part.abs() + 0.5).pow(3).sum() for part in parts(result))
 
 
-def check_derivatives(function, *inputs, forward=True):
+def check_derivatives(function, *inputs):
     assert torch.autograd.gradcheck(
-        function, inputs, check_forward_ad=forward, check_batched_grad=True, check_batched_forward_grad=False
+        function, inputs, check_forward_ad=True, check_batched_grad=True, check_batched_forward_grad=False
     )
     assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True)
 
@@ -70,7 +70,7 @@ def test_gradcheck_of_lstsq(device, a, b, dtype):
         result = ours.lstsq(a, b)
         return result.solution, result.residuals, result.singular_values
 
-    check_derivatives(fit, leaf(a, dtype, device), leaf(b, dtype, device, 1), forward=False)
+    check_derivatives(fit, leaf(a, dtype, device), leaf(b, dtype, device, 1))
 
 
 def test_gradcheck_of_the_other_modes():
@@ -206,6 +206,8 @@ def test_torch_func(name, transform):
         ("qr", [(4, 3)], (True, False, True)),
         ("lstsq", [(4, 3), (4, 2)], (None, True)),
         ("lstsq", [(3, 4), (3, 2)], (0.1, False)),
+        ("pinv", [(4, 3)], (None,)),
+        ("pinv", [(3, 4)], (0.1,)),
         ("matmul", [(4, 3), (3, 2)], ()),
     ],
 )
@@ -238,6 +240,16 @@ def test_compile_traces_one_graph_with_its_gradient(device, dtype, dynamic):
     result, expected = compiled(a), model(a)
     assert_close(result, expected)
     assert_close(torch.autograd.grad(result, a), torch.autograd.grad(expected, a))
+
+
+@pytest.mark.parametrize("rcond", [None, 0.7])
+def test_compile_traces_the_gradient_of_a_fit(device, rcond):
+    def function(a):
+        return loss(ours.lstsq_ex(a[:, 1:], a[:, 0], rcond)[:4])
+
+    a = leaf((5, 4), device=device)
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True, dynamic=False)
+    assert_close(torch.autograd.grad(compiled(a), a), torch.autograd.grad(function(a), a))
 
 
 def test_compile_around_torch_func():

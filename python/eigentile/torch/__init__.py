@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .. import _results
 from . import _operators
-from ._framework import TYPES
+from ._framework import TYPES, follow_autocast
 
 __all__ = [
     "LinAlgError",
@@ -114,7 +114,8 @@ def qr_ex(A: Tensor, mode: str = "reduced") -> _results.QREx:
 def _qr(a: Tensor, mode: str, info: bool) -> Sequence[Tensor]:
     if mode not in ("reduced", "complete", "r"):
         raise RuntimeError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
-    outputs = _operators.qr(_matrices(a), mode == "complete", mode != "r", info)
+    a = _matrices(a)
+    outputs = _operators.qr(a, mode == "complete", mode != "r", info)
     return (a.new_empty(0), *outputs) if mode == "r" else outputs
 
 
@@ -124,23 +125,25 @@ def lstsq(
     """(solution, residuals, rank, singular_values), as PyTorch's driver "gelsd" gives them, on any device.
 
     `residuals` is empty unless A has more rows than columns and all its matrices have full rank.
-    `driver` has no effect.
+    By default a column is dropped only if it depends on the others to within rounding, whatever its units
+    and the number of rows. With `rcond`, singular values up to `rcond` times the largest count as zero.
+    The driver "gels" ignores `rcond` and cuts off only exact zeros. The other drivers change nothing.
     """
+    if driver is not None and driver.lower() == "gels":
+        rcond = 0.0
     x, residuals, rank, s = _lstsq(A, B, rcond, False)
     if A.shape[-2] <= A.shape[-1] or not (rank == A.shape[-1]).all():
-        residuals = residuals.new_empty(0)
+        residuals = residuals.reshape(-1)[:0]
     return _types.linalg_lstsq(_deliver((x, residuals, rank, s), out))
 
 
 def lstsq_ex(A: Tensor, B: Tensor, rcond: float | None = None) -> _results.LstsqEx:
-    """As `lstsq`, with `info`. No shape depends on the data: a tall matrix always has residuals, but they
-    mean nothing unless its rank is full.
-    """
+    """As `lstsq`, with `info`. No shape depends on the data: a tall matrix has residuals at any rank."""
     return _results.LstsqEx(*_lstsq(A, B, rcond, True))
 
 
 def _lstsq(a: Tensor, b: Tensor, rcond: float | None, info: bool) -> Sequence[Tensor]:
-    _matrices(a)
+    a, b = _matrices(a), follow_autocast(b)
     is_vector = b.dim() == 1 or b.shape == a.shape[:-1]
     columns = b[..., None] if is_vector else b
     if b.dtype != a.dtype or columns.dim() < 2 or columns.shape[-2] != a.shape[-2]:
@@ -177,7 +180,7 @@ def _matrices(a: Tensor, square: bool = False) -> Tensor:
     shape = a.shape
     if len(shape) < 2:
         raise RuntimeError(f"A must have at least 2 dimensions, not {len(shape)}")
-    if a.dtype not in TYPES:
+    if a.dtype not in TYPES and (a := follow_autocast(a)).dtype not in TYPES:
         raise RuntimeError(f"A must be of float32, float64, complex64 or complex128, not of {a.dtype}")
     if square and shape[-1] != shape[-2]:
         raise RuntimeError(f"A must be batches of square matrices, but they are {shape[-2]} by {shape[-1]}")

@@ -1,12 +1,15 @@
 """Derivatives of the decompositions, in PyTorch's convention for complex numbers.
 
 The library fixes the phase of a complex vector by making its largest entry real. The formulas account for
-that, so they are right for any loss, and not only for one that ignores the phase.
+that, so they are right for any loss, and not only for one that ignores the phase. They square no singular
+value, so they hold at every scale at which the result is a finite number.
 """
 
 import torch
 from torch import Tensor
 from torch.linalg import solve_triangular
+
+from ._gaps import Gaps, column_sizes, over_gaps
 
 
 def _skew(x: Tensor) -> Tensor:
@@ -17,11 +20,12 @@ def _diagonal(x: Tensor) -> Tensor:
     return x.diagonal(0, -2, -1)
 
 
-def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
-    """x[i, j] / (values[j] - values[i]) off the diagonal, and zero on it."""
-    on_diagonal = torch.eye(values.shape[-1], dtype=torch.bool, device=values.device)
-    gaps = values[..., None, :] - values[..., :, None]
-    return torch.where(on_diagonal, 0, x / torch.where(on_diagonal, 1, gaps))
+def _row(x: Tensor | None) -> Tensor | None:
+    return None if x is None else x[..., None, :]
+
+
+def _differences(values: Tensor) -> Tensor:
+    return values[..., None, :] - values[..., :, None]
 
 
 def _column_products(x: Tensor, y: Tensor) -> Tensor:
@@ -52,7 +56,7 @@ def eigh_backward(w: Tensor, v: Tensor, gw: Tensor | None, gv: Tensor | None) ->
         return (v * gw[..., None, :]) @ v.mH
     if v.is_complex():
         gv = _without_phase(v, gv, _column_products(v, gv).imag)
-    core = _over_gaps(_skew(v.mH @ gv) / 2, w)
+    core = Gaps(w[..., None, :], _row(gw)).over_differences(_skew(v.mH @ gv) / 2, column_sizes(gv))
     if gw is not None:
         core = core + torch.diag_embed(gw)
     return v @ core @ v.mH
@@ -60,26 +64,31 @@ def eigh_backward(w: Tensor, v: Tensor, gw: Tensor | None, gv: Tensor | None) ->
 
 def eigh_forward(w: Tensor, v: Tensor, da: Tensor) -> tuple[Tensor, Tensor]:
     projected = v.mH @ da @ v
-    dv = v @ _over_gaps(projected, w)
+    dv = v @ over_gaps(projected, _differences(w))
     if v.is_complex():
         dv = dv + v * _phase_change(v, dv)
     return _diagonal(projected).real, dv
 
 
+def _inverse(v: Tensor) -> Tensor:
+    """`torch.linalg.solve` would do, but its own derivatives are wrong where forward mode is nested."""
+    inverse: Tensor = torch.linalg.inv_ex(v).inverse
+    return inverse
+
+
 def eig_backward(w: Tensor, v: Tensor, gw: Tensor | None, gv: Tensor | None) -> Tensor:
     core = torch.zeros_like(v) if gw is None else torch.diag_embed(gw)
     if gv is not None:
-        along = _column_products(v, gv)
+        along, sizes = _column_products(v, gv), column_sizes(gv)
         # Each vector keeps its norm as well as its phase.
         gv = _without_phase(v, gv, along.imag) - v * along.real
-        core = core + _over_gaps(v.mH @ gv, w.conj())
-    gradient: Tensor = torch.linalg.solve(v.mH, core @ v.mH)
-    return gradient
+        core = core + Gaps(w.conj()[..., None, :], _row(gw)).over_differences(v.mH @ gv, sizes)
+    return _inverse(v).mH @ core @ v.mH
 
 
 def eig_forward(w: Tensor, v: Tensor, da: Tensor) -> tuple[Tensor, Tensor]:
-    projected = torch.linalg.solve(v, da.to(v.dtype) @ v)
-    dv = v @ _over_gaps(projected, w)
+    projected = _inverse(v) @ da.to(v.dtype) @ v
+    dv = v @ over_gaps(projected, _differences(w))
     return _diagonal(projected), dv + v * (_phase_change(v, dv) - _column_products(v, dv).real)
 
 
@@ -98,16 +107,22 @@ def svd_backward(
     if u.is_complex():
         gu = _without_phase(u, gu, (_column_products(u, gu) + _column_products(v, gv)).imag)
     left, right = u.mH @ gu, vh @ gv
-    by_column, by_row = s[..., None, :], s[..., :, None]
-    core = _over_gaps(_skew(left) * by_column + by_row * _skew(right), s * s)
+    u_sizes, v_sizes = column_sizes(gu), column_sizes(gv)
+    gaps, sizes = Gaps(s[..., None, :], _row(gs)), u_sizes + v_sizes
+    # The vectors of u and v turn together, or against each other.
+    core = gaps.over_differences(_skew(left + right) / 2, sizes) + gaps.over_sums(
+        _skew(left - right) / 2, sizes
+    )
     if gs is not None:
         core = core + torch.diag_embed(gs)
     if u.is_complex():
-        core = core + torch.diag_embed(1j * _diagonal(left).imag / s)
+        # The phase of u is fixed, so v alone takes up a change in the phase of a singular value.
+        turn = gaps.over_values(_column_products(v, gv).imag, v_sizes)
+        core = core - torch.diag_embed(1j * turn[..., 0, :])
     if u.shape[-2] > k:
-        return (u @ core + (gu - u @ left) / by_column) @ vh
+        return (u @ core + gaps.over_values(gu - u @ left, u_sizes)) @ vh
     if v.shape[-2] > k:
-        return u @ (core @ vh + ((gv - v @ right) / by_column).mH)
+        return u @ (core @ vh + gaps.over_values(gv - v @ right, v_sizes).mH)
     return u @ core @ vh
 
 
@@ -116,19 +131,17 @@ def svd_forward(u: Tensor, s: Tensor, vh: Tensor, da: Tensor) -> tuple[Tensor, T
     extra_columns, extra_rows = u.shape[-1] - k, vh.shape[-2] - k
     u, v = u[..., :k], vh[..., :k, :].mH
     projected = u.mH @ da @ v
-    by_column, by_row = s[..., None, :], s[..., :, None]
-    left = _over_gaps(projected * by_column + by_row * projected.mH, s * s)
-    if u.is_complex():
-        left = left + torch.diag_embed(1j * _diagonal(projected).imag / s)
-    du = u @ left
-    dv = v @ _over_gaps(by_row * projected + projected.mH * by_column, s * s)
+    by_column = s[..., None, :]
+    together = over_gaps((projected + projected.mH) / 2, _differences(s))
+    against = over_gaps(_skew(projected) / 2, by_column + by_column.mT)
+    du, dv = u @ (together + against), v @ (together - against)
     if u.shape[-2] > k:
         du = du + (da @ v - u @ projected) / by_column
     if v.shape[-2] > k:
         dv = dv + (da.mH @ u - v @ projected.mH) / by_column
     if u.is_complex():
         change = _phase_change(u, du)
-        du, dv = du + u * change, dv + v * change
+        du, dv = du + u * change, dv + v * (change - 1j * _diagonal(projected).imag[..., None, :] / by_column)
     pad = torch.nn.functional.pad
     return pad(du, (0, extra_columns)), _diagonal(projected).real, pad(dv, (0, extra_rows)).mH.resolve_conj()
 
@@ -138,57 +151,43 @@ def _require_thin(q: Tensor, r: Tensor) -> None:
         raise RuntimeError('qr with mode="complete" has no derivative if there are more rows than columns')
 
 
-def _real_upper_triangle(x: Tensor, diagonal_weight: float) -> Tensor:
-    return x.triu(1) + torch.diag_embed(_diagonal(x).real * diagonal_weight)
+def _lower_half(x: Tensor) -> Tensor:
+    """The strict lower triangle, with half of the diagonal's imaginary part."""
+    return x.tril(-1) + torch.diag_embed(0.5j * _diagonal(x).imag) if x.is_complex() else x.tril(-1)
+
+
+def _with_spare_pivots(r: Tensor, gq: Tensor, gr: Tensor) -> Tensor:
+    """The square part of r, with a one for each zero on its diagonal that would only divide zeros.
+
+    Those lie past the last column of Q and the last row of R that the loss uses. The last column of a real
+    square Q follows from the others, so it needs no pivot either.
+    """
+    m, k = gq.shape[-2:]
+    is_used = (column_sizes(gq) + column_sizes(gr.mT))[..., 0, :] != 0
+    is_spare = is_used.flip(-1).cumsum(-1).flip(-1) == 0
+    if m == k and not r.is_complex():
+        is_spare = is_spare | (torch.arange(k, device=r.device) == k - 1)
+    return r[..., :k] + torch.diag_embed((is_spare & (_diagonal(r) == 0)).to(r.dtype))
 
 
 def qr_backward(q: Tensor, r: Tensor, gq: Tensor | None, gr: Tensor | None) -> Tensor:
     _require_thin(q, r)
-    k = q.shape[-1]
+    m, k = q.shape[-2:]
     gq = torch.zeros_like(q) if gq is None else gq
-    gr = torch.zeros_like(r) if gr is None else gr
-    half = _real_upper_triangle(gr @ r.mH - q.mH @ gq, 0.5)
-    correction = half + half.mH
-    if r.shape[-1] > k:
-        # Q depends on the first k columns alone.
-        correction = correction - gr[..., k:] @ r[..., k:].mH
-    square: Tensor = solve_triangular(r[..., :k].mH, gq + q @ correction, upper=False, left=False)
-    if r.shape[-1] == k:
-        return square
-    return torch.cat([square, q @ gr[..., k:]], -1)
+    gr = torch.zeros_like(r) if gr is None else gr.triu()
+    along = q.mH @ gq
+    turn = _lower_half(_skew(along - gr @ r.mH))
+    slopes = q @ turn if m == k else gq + q @ (turn - along)
+    # Q depends on the first k columns alone.
+    through_q = solve_triangular(_with_spare_pivots(r, gq, gr).mH, slopes, upper=False, left=False)
+    return q @ gr + torch.nn.functional.pad(through_q, (0, r.shape[-1] - k))
 
 
 def qr_forward(q: Tensor, r: Tensor, da: Tensor) -> tuple[Tensor, Tensor]:
     _require_thin(q, r)
-    k = q.shape[-1]
+    m, k = q.shape[-2:]
     scaled = solve_triangular(r[..., :k], da[..., :k], upper=True, left=False)
     projected = q.mH @ scaled
-    growth = _real_upper_triangle(projected + projected.mH, 0.5)
-    dq = scaled - q @ growth
-    return dq, (q.mH @ da - (projected - growth) @ r).triu()
-
-
-def lstsq_backward(
-    a: Tensor,
-    b: Tensor,
-    x: Tensor,
-    rank: Tensor,
-    u: Tensor,
-    s: Tensor,
-    vh: Tensor,
-    gx: Tensor | None,
-    g_residuals: Tensor | None,
-    gs: Tensor | None,
-) -> tuple[Tensor, Tensor]:
-    """At a constant rank. u, s and vh are the thin SVD of a."""
-    counts = torch.arange(s.shape[-1], device=s.device) < rank[..., None]
-    inverse = vh.mH @ (u * torch.where(counts, 1 / torch.where(counts, s, 1), 0)[..., None, :]).mH
-    residual = b - a @ x
-    gx = torch.zeros_like(x) if gx is None else gx
-    gb = inverse.mH @ gx
-    ga = residual @ (inverse @ gb).mH + (inverse.mH @ x) @ (gx - a.mH @ gb).mH
-    if g_residuals is not None and g_residuals.shape[-1] > 0:
-        gb = gb + 2 * residual * g_residuals[..., None, :]
-    if gs is not None:
-        ga = ga + svd_backward(u, s, vh, None, gs, None)
-    return ga - gb @ x.mH, gb
+    turn = _skew(_lower_half(projected))
+    dq = q @ turn if m == k else scaled + q @ (turn - projected)
+    return dq, (q.mH @ da - turn @ r).triu()

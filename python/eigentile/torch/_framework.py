@@ -15,6 +15,12 @@ from ._errors import NonFiniteInput, NumericalError
 TYPES = frozenset(getattr(torch, name) for name in SOLVER_TYPES)
 
 
+def follow_autocast(x: Tensor) -> Tensor:
+    """Under autocast on the CPU, PyTorch's solvers take half precision and compute in float32."""
+    is_half = x.dtype in (torch.bfloat16, torch.float16)
+    return x.float() if is_half and x.is_cpu and torch.is_autocast_enabled("cpu") else x
+
+
 def _may_bypass_operators(operands: Sequence[list[Tensor]]) -> bool:
     recording = torch.is_grad_enabled()
     return all(
@@ -28,6 +34,9 @@ class Torch(Framework):
 
     def astype(self, array: Array, dtype: Any) -> Array:
         return array.to(dtype)
+
+    def promote(self, arrays: list[Array]) -> list[Array]:
+        return super().promote([follow_autocast(array) for array in arrays])
 
     def take_along_last_axis(self, array: Array, indices: Array) -> Array:
         return torch.take_along_dim(array, indices, -1)

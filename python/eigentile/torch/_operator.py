@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
-from torch._C import _functorch
+from torch._C import _DisableAutocast, _functorch
 from torch.autograd import forward_ad
 
 from ._tensors import is_plain
@@ -17,6 +17,7 @@ _TAGS = tuple(
     for name in ("pt2_compliant_tag", "flexible_layout", "cudagraph_unsafe")
     if hasattr(torch.Tag, name)
 )
+_DERIVATIVES = (_functorch.TransformType.Grad, _functorch.TransformType.Jvp)
 
 Arguments = tuple[Any, ...]
 Outputs = tuple[Tensor, ...]
@@ -35,7 +36,7 @@ def _beyond_reverse_mode() -> bool:
     if forward_ad._current_level >= 0:
         return True
     transforms = _functorch.get_interpreter_stack()
-    return transforms is not None and any(t.key() != _functorch.TransformType.Vmap for t in transforms)
+    return transforms is not None and any(t.key() in _DERIVATIVES for t in transforms)
 
 
 # What torch.compiler.assume_constant_result does, without its second of importing Dynamo.
@@ -49,6 +50,13 @@ def _innermost_vmap(a: Tensor) -> int | None:
     if level is None or _functorch._unwrap_batched(a, level)[1] is not None:
         return level
     return level if _functorch.peek_interpreter_stack().key() == _functorch.TransformType.Vmap else None
+
+
+def _alive(x: Tensor) -> Tensor:
+    """A tensor saved under a `grad` that has returned keeps that level's wrapper, which hides its batch."""
+    while _functorch.is_dead_tensor_wrapper(x):  # type: ignore[attr-defined]
+        x = _functorch.unwrap_if_dead(x)
+    return x
 
 
 def may_be_differentiated(a: Tensor) -> bool:
@@ -78,12 +86,12 @@ class Operator(ABC):
         """Empty outputs."""
 
     @abstractmethod
-    def backward(self, saved: Sequence[Tensor], grads: Gradients, needed: Sequence[bool]) -> Gradients:
-        """The gradient of each operand."""
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
+        """The gradient of each operand. `ctx` is autograd's, with the `options` if the operands are saved."""
 
-    def forward_derivative(self, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+    @abstractmethod
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
         """The tangent of each output."""
-        raise NotImplementedError(f"eigentile's {self.name} has no forward-mode derivative")
 
     def __init__(self) -> None:
         _library.define(self.name + self.schema, tags=_TAGS)
@@ -104,9 +112,8 @@ class Operator(ABC):
         eager = self._function(forward=self._eager_forward)
         self._eager: Callable[..., Outputs] = super(torch.autograd.Function, eager).apply  # type: ignore[misc]
         self._transformable = self._function(
-            forward=self._forward, setup_context=self._save_for_both, jvp=self._jvp
+            forward=self._forward, setup_context=self._save_for_both, jvp=self._jvp, vmap=self._function_vmap
         )
-        self._transformable.generate_vmap_rule = True
 
     def __call__(self, *args: Any, dispatched: bool = False) -> Outputs:
         """Every call passes here, for an operator to adjust its arguments."""
@@ -143,7 +150,10 @@ class Operator(ABC):
         """The inputs are the operands, and all the arguments as one: autograd is slow to inspect each."""
         outputs = self.compute(inputs[-1])
         # What `_save` does, without its calls. Dynamo, which knows only those, never comes here.
-        ctx.to_save = self._to_save(inputs, outputs) if self.saves_operands else outputs
+        if self.saves_operands:
+            ctx.to_save, ctx.options = self._to_save(inputs, outputs), inputs[-1][self.operands :]
+        else:
+            ctx.to_save = outputs
         ctx.materialize_grads = False
         return outputs
 
@@ -155,6 +165,7 @@ class Operator(ABC):
         saved = self._to_save(inputs, output)
         ctx.save_for_backward(*saved)
         ctx.set_materialize_grads(False)
+        ctx.options = inputs[self.operands :]
         return saved
 
     def _save_for_both(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
@@ -163,11 +174,19 @@ class Operator(ABC):
     def _backward(self, ctx: Any, *grads: Tensor | None) -> tuple[Tensor | None, ...]:
         gradients: Gradients = [None] * self.operands
         if any(grad is not None for grad in grads):
-            gradients = self.backward(ctx.saved_tensors, grads, ctx.needs_input_grad)
+            with _DisableAutocast():
+                gradients = self.backward(ctx, ctx.saved_tensors, grads)
         return (*gradients, *[None] * (len(ctx.needs_input_grad) - self.operands))
 
     def _jvp(self, ctx: Any, *tangents: Tensor | None) -> tuple[Tensor | None, ...]:
-        return tuple(self.forward_derivative(ctx.saved_tensors, tangents[: self.operands]))
+        # PyTorch turns forward mode off here, so an enclosing jvp would take the tangents for constants.
+        # With it on again, the operands must first shed the tangents of this level.
+        with forward_ad._set_fwd_grad_enabled(True), _DisableAutocast():
+            saved = [forward_ad.unpack_dual(x).primal for x in ctx.saved_tensors]
+            return tuple(self.forward_derivative(ctx, saved, tangents[: self.operands]))
+
+    def _function_vmap(self, info: Any, dims: Sequence[int | None], *args: Any) -> tuple[Outputs, int]:
+        return self(*self._as_batch(args, dims), *args[self.operands :]), 0
 
     def _vmap(self, info: Any, dims: Sequence[int | None], *args: Any) -> tuple[Any, Any]:
         outputs = self(*self._as_batch(args, dims), *args[self.operands :], dispatched=True)
@@ -175,7 +194,7 @@ class Operator(ABC):
 
     def _call_below_vmap(self, level: int, args: Arguments) -> Outputs:
         """What the dispatcher does with `_vmap`, at a fraction of its cost."""
-        unwrapped = [_functorch._unwrap_batched(operand, level) for operand in args[: self.operands]]
+        unwrapped = [_functorch._unwrap_batched(_alive(x), level) for x in args[: self.operands]]
         operands, dims = zip(*unwrapped, strict=True)
         layer = _functorch.pop_dynamic_layer_stack()
         try:

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _derivatives
+from . import _derivatives, _lstsq_derivatives
+from ._lstsq_derivatives import Truncation
 from ._operator import Arguments, Gradients, Operator, Outputs, may_be_differentiated, with_rank
 from ._tensors import run
 
@@ -56,12 +57,12 @@ class Decomposition(Solver):
         outputs = self.route((*args[:-2], True, args[-1]), dispatched)
         return (outputs[self.values], *outputs[self.outputs :])
 
-    def backward(self, saved: Sequence[Tensor], grads: Gradients, needed: Sequence[bool]) -> Gradients:
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
         self._require_vectors(saved)
         formula = getattr(_derivatives, f"{self.name}_backward")
         return [formula(*saved[: self.outputs], *grads[: self.outputs])]
 
-    def forward_derivative(self, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
         self._require_vectors(saved)
         formula = getattr(_derivatives, f"{self.name}_forward")
         return [*formula(*saved[: self.outputs], tangents[0]), *[None] * (len(saved) - self.outputs)]
@@ -93,12 +94,12 @@ class Eig(Decomposition):
         dtype = torch.promote_types(a.dtype, torch.complex64)
         return [_vectors(a, n, dtype), _column_major(a, n, n, dtype)][: 1 + with_vectors]
 
-    def backward(self, saved: Sequence[Tensor], grads: Gradients, needed: Sequence[bool]) -> Gradients:
-        (gradient,) = super().backward(saved[1:], grads, needed)
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
+        (gradient,) = super().backward(ctx, saved[1:], grads)
         return [gradient if gradient is None or saved[0].is_complex() else gradient.real]
 
-    def forward_derivative(self, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
-        return super().forward_derivative(saved[1:], tangents)
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+        return super().forward_derivative(ctx, saved[1:], tangents)
 
 
 class Svd(Decomposition):
@@ -153,10 +154,74 @@ class Lstsq(Solver):
             a, b = a.expand(*batch, -1, -1), b.expand(*batch, -1, -1)
         return self.route((a, b, *options), dispatched)
 
-    def backward(self, saved: Sequence[Tensor], grads: Gradients, needed: Sequence[bool]) -> Gradients:
-        a, b, x, _, rank = saved[:5]
-        u, s, vh = svd(a, False, True, False)
-        return _derivatives.lstsq_backward(a, b, x, rank, u, s, vh, grads[0], grads[1], grads[3])
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
+        (a, b, x, _, rank), (gx, g_residuals, _, gs), rcond = saved[:5], grads[:4], ctx.options[0]
+        gx = torch.zeros_like(x) if gx is None else gx
+        if a.shape[-2] <= a.shape[-1]:
+            g_residuals = None
+        further = [] if gs is None else [_derivatives.svd_backward(*_thin_svd(a), None, gs, None)]
+        if rcond:
+            truncation = Truncation(*_thin_svd(a), rank, b)
+            if g_residuals is not None:
+                gx = gx + truncation.residual_slope() * g_residuals[..., None, :]
+            further.append(truncation.backward(gx))
+        ga, gb = _lstsq_derivatives.lstsq_backward(a, b, x, rank, pinv(a, rcond)[0], gx, g_residuals)
+        return sum(further, ga), gb
+
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+        (a, b, x, residuals, rank), rcond = saved[:5], ctx.options[0]
+        da, db = (torch.zeros_like(y) if dy is None else dy for y, dy in zip((a, b), tangents, strict=True))
+        u, s, vh = _thin_svd(a)
+        dx, d_residuals = _lstsq_derivatives.lstsq_forward(a, b, x, rank, pinv(a, rcond)[0], da, db)
+        if rcond:
+            truncation = Truncation(u, s, vh, rank, b)
+            dx = dx + truncation.forward(da)
+            d_residuals = d_residuals + (truncation.residual_slope().conj() * dx).real.sum(-2)
+        ds = (u.conj() * (da @ vh.mH)).real.sum(-2)
+        return [dx, d_residuals.narrow(-1, 0, residuals.shape[-1]), None, ds, *[None] * (len(saved) - 6)]
+
+
+class Pinv(Operator):
+    """The pseudo-inverse and the rank, for the derivatives of `Lstsq`.
+
+    It comes from the solver, so it keeps the columns that the solver keeps, and is as accurate at any scaling
+    of them. An SVD would be neither. A matrix that is not finite gives NaN.
+    """
+
+    name = "pinv"
+    schema = "(Tensor a, float? rcond) -> Tensor[]"
+    saves_operands = True
+
+    def compute(self, args: Arguments) -> Outputs:
+        a, rcond = args
+        # The identity would be m x m. Q spans all of it that the pseudo-inverse does not annihilate.
+        q = qr.compute((a, False, True, True))[0]
+        x, _, rank, *_ = lstsq.compute((a, q, rcond, True))
+        return matmul.compute((x, q.mH))[0], rank
+
+    def kernel(self, *args: Any) -> list[Tensor]:
+        return list(self.compute(args))
+
+    def allocate(self, a: Tensor, rcond: float | None) -> list[Tensor]:
+        return [a.new_empty(a.mT.shape), a.new_empty(a.shape[:-2], dtype=torch.int64)]
+
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
+        (a, p, rank), gp = saved, grads[0]
+        assert gp is not None
+        ga = _lstsq_derivatives.pinv_backward(a, p, rank, gp)
+        return [ga + Truncation(*_thin_svd(a), rank, None).backward(gp) if ctx.options[0] else ga]
+
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+        (a, p, rank), (da,) = saved, tangents
+        assert da is not None
+        dp = _lstsq_derivatives.pinv_forward(a, p, rank, da)
+        return [dp + Truncation(*_thin_svd(a), rank, None).forward(da) if ctx.options[0] else dp, None]
+
+
+def _thin_svd(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """A matrix that is not finite gives NaN, as it may be one that an `_ex` form has let through."""
+    u, s, vh, _ = svd(a, False, True, True)
+    return u, s, vh
 
 
 class Matmul(Operator):
@@ -176,15 +241,15 @@ class Matmul(Operator):
         torch._check(a.shape[-1] == b.shape[-2], lambda: f"matmul: cannot multiply {a.shape} by {b.shape}")
         return a.new_empty((*torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1]))
 
-    def backward(self, saved: Sequence[Tensor], grads: Gradients, needed: Sequence[bool]) -> Gradients:
-        (a, b), (grad,) = saved, grads
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
+        (a, b), (grad,), needed = saved, grads, ctx.needs_input_grad
         assert grad is not None
         return [
             self._summed_product(grad, b.mH, a.shape) if needed[0] else None,
             self._summed_product(a.mH, grad, b.shape) if needed[1] else None,
         ]
 
-    def forward_derivative(self, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
         (a, b), (da, db) = saved, tangents
         terms = [self(x, y)[0] for x, y in ((da, b), (a, db)) if x is not None and y is not None]
         return [terms[0] if len(terms) == 1 else terms[0] + terms[1]]
@@ -202,4 +267,4 @@ class Matmul(Operator):
         return self(x, y)[0].reshape(shape)
 
 
-eigh, eig, svd, qr, lstsq, matmul = Eigh(), Eig(), Svd(), Qr(), Lstsq(), Matmul()
+eigh, eig, svd, qr, lstsq, pinv, matmul = Eigh(), Eig(), Svd(), Qr(), Lstsq(), Pinv(), Matmul()
