@@ -2,6 +2,7 @@
 
 import gc
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -206,6 +207,50 @@ def test_cupys_views_and_types():
     assert_close(eigentile.lstsq(a[0], [1] * 9)[0].get(), np.linalg.lstsq(host[0], [1] * 9)[0])
     assert eigentile.svdvals_ex([a[0], a[1, :2]])[1].get().tolist() == [0, 0]
     assert eigentile.svd(a[:0]).U.shape == (0, 9, 9)
+
+
+def test_a_managed_cupy_array_is_solved_on_its_own_gpu():
+    cupy = pytest.importorskip("cupy")
+    host = hermitian((40, 40))
+    with cupy.cuda.Device(cupy.cuda.runtime.getDeviceCount() - 1) as device:
+        a = cupy.ndarray(host.shape, host.dtype, cupy.cuda.malloc_managed(host.nbytes))
+        a.set(host)
+    w = eigentile.eigvalsh(a)
+    assert [used.gpu for used in eigentile.last_report().devices if used.tasks] == [device.id]
+    assert w.device == device
+    assert_close(w.get(), np.linalg.eigvalsh(host))
+
+
+@pytest.mark.parametrize("name", ["eigh", "svd"])
+@pytest.mark.parametrize("order, dtype", [(1100, np.float64), (1536, np.float32), (2048, np.float32)])
+def test_the_same_bits_while_another_stream_sorts(name, order, dtype):
+    """Sorting keeps shared memory busy, which shows races that a quiet GPU hides."""
+    solve, a = getattr(eigentile.torch, name), from_torch(hermitian((order, order), dtype))
+    keys = from_torch(random((2048, 2048), np.float32))
+    quiet = solve(a)
+    sorting, solved = threading.Event(), threading.Event()
+
+    def sort():
+        try:
+            with torch.cuda.stream(stream := torch.cuda.Stream()):
+                while not solved.is_set():
+                    for _ in range(4):
+                        keys.sort()
+                        keys.topk(256)
+                    stream.synchronize()
+                    sorting.set()
+        finally:
+            sorting.set()
+
+    with ThreadPoolExecutor(1) as pool:
+        neighbour = pool.submit(sort)
+        try:
+            sorting.wait()
+            same = [all(map(torch.equal, solve(a), quiet)) for _ in range(8)]
+        finally:
+            solved.set()
+        neighbour.result()
+    assert all(same), same
 
 
 def test_memory_comes_from_pytorch_and_goes_back():
