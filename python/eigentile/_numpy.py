@@ -1,6 +1,7 @@
 """NumPy's arrays, and all that NumPy can read."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -61,9 +62,8 @@ class NumPy(Framework):
         return dtype if keeps_single_precision() else _DOUBLE_OF.get(dtype, dtype)
 
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
-        dtype = first(operands[0]).dtype
-        widens = name != "matmul" and self.working_type(dtype) != dtype
-        exported = [each(_widened if widens else _addressable, operand) for operand in operands]
+        widens = name != "matmul" and first(operands[0]).dtype in _DOUBLE_OF and not keeps_single_precision()
+        exported = map(each, repeat(_widened if widens else _addressable), operands)
         follow_torch_threads()
         results: list[Array] = getattr(_core, name)(*exported, *options, PLAIN_CALLS[info])
         return [each(_rounded, result) for result in results] if widens else results

@@ -31,6 +31,8 @@ def read_arrays(values: Sequence[object]) -> tuple[Framework, list[Array]]:
     """Host data, such as nested lists, joins the framework and the device of the other values."""
     framework: Framework = NUMPY
     like = None
+    if all(type(value) is np.ndarray for value in values):
+        return framework, list(values)
     for value in values:
         own = framework_of(value)
         if own is NUMPY:
@@ -52,14 +54,18 @@ def check_matrices(array: Array, square: bool) -> None:
 
 def read_matrices(a: Any, square: bool) -> tuple[Framework, Array]:
     """The operand of a decomposition, of a type that the solvers take."""
-    if is_matrix_list(a):
+    framework: Framework
+    if type(a) is np.ndarray:  # The commonest case, for which the rest would cost a microsecond.
+        framework, array = NUMPY, a
+    elif is_matrix_list(a):
         framework, arrays = read_arrays(a)
         for array in arrays:
             check_matrices(array, square)
         return framework, framework.promote(arrays)
-    framework = framework_of(a)
-    if framework is NUMPY:
-        require_plain_numbers(a)
-    array = framework.convert(a, a)
+    else:
+        framework = framework_of(a)
+        if framework is NUMPY:
+            require_plain_numbers(a)
+        array = framework.convert(a, a)
     check_matrices(array, square)
     return framework, array if array.dtype in framework.solver_types else framework.promote([array])[0]
