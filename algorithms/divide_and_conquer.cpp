@@ -175,7 +175,12 @@ template <class R>
 Spectrum<R> divide_and_conquer(Job& job, Problem problem, const Region<double>& diagonals,
                                const Region<R>& lent) {
   job.stage("divide and conquer");
-  return Tree<R>(job, problem, diagonals, lent).solve();
+  Spectrum<R> spectrum = Tree<R>(job, problem, diagonals, lent).solve();
+  // A merge blurs the small values of a graded block. LAPACK keeps them up to this order, where it iterates.
+  constexpr Index largest_order_lapack_iterates = 25;
+  if (diagonals.rows() <= largest_order_lapack_iterates)
+    spectrum.values = find_values<R>(job, problem, diagonals, {0, diagonals.rows()});
+  return spectrum;
 }
 
 template <class R>

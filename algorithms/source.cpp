@@ -91,13 +91,14 @@ Magnitude measure(Job& job, const Source<T>& source, Part::Kind part, Index slab
   const std::vector<runtime::Area> pieces = pieces_read(job, source, part, slab);
   TiledMatrix<double> each = job.workspace<double>(std::ssize(pieces), 1, {1, 1});
   deal(each.untyped(), {.rows = 1});
+  const int highest = kernels::highest_safe_exponent<T>(source.rows(), source.cols());
   for (Index k = 0; const auto& [rows, cols] : pieces) {
     const Source<T> piece = source.block(rows, cols);
-    job.submit<codelets::Measure<T>>(piece.stored, piece.orientation, Part{part}, each.tile(k++, 0));
+    job.submit<codelets::Measure<T>>(piece.stored, piece.orientation, Part{part}, highest, each.tile(k++, 0));
   }
   if (pieces.size() == 1) return each;
   const Magnitude magnitude = job.workspace<double>(1, 1);
-  job.submit<codelets::Measure<double>>(each, codelets::Orientation{}, Part{}, magnitude);
+  job.submit<codelets::Measure<double>>(each, codelets::Orientation{}, Part{}, 0, magnitude);
   return magnitude;
 }
 

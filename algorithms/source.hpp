@@ -46,14 +46,14 @@ InputInfo describe(const detail::Input<T>& input);
 template <class T>
 Source<T> open(Job& job, const detail::Input<T>& input);
 
-/// A 1 x 1 matrix: the largest magnitude in an input. Results are scaled back by it.
+/// A 1 x 1 matrix: the divisor that brings an input to the safe range. Results are scaled back by it.
 using Magnitude = Region<double>;
 
 /// Checks that the source is finite, and finds its magnitude.
 template <class T>
 Magnitude measure(Job& job, const Source<T>& source, Part::Kind part = Part::Kind::all, Index slab = 0);
 
-/// Measures the source, and copies it with its largest entry scaled to [1, 2). Of a Hermitian source it reads
+/// Measures the source, and copies it divided by its magnitude. Of a Hermitian source it reads
 /// the lower triangle, and writes the diagonal blocks of `slab` columns and all below them; for a plan by
 /// columns, the rest too.
 template <class T>

@@ -14,12 +14,13 @@ struct FactorSmall {
     return FactorPanel<T>::cost({v}, scaled_r, t);
   }
 
-  static void run(const CpuContext& context, In<T> source, Orientation orientation, Out<double> largest,
+  static void run(const CpuContext& context, In<T> source, Orientation orientation, Out<double> magnitude,
                   Out<T> v, Out<T> scaled_r, Out<T> t, Out<T> r) {
-    kernels::measure(context, orientation.of(source), {}, largest);
-    kernels::copy(context, orientation.of(source), v, {}, {.divide_by = largest});
+    kernels::measure(context, orientation.of(source), {}, magnitude,
+                     kernels::highest_safe_exponent<T>(v.rows, v.cols));
+    kernels::copy(context, orientation.of(source), v, {}, {.divide_by = magnitude});
     kernels::factor_tall_panel(context, v, scaled_r, t);
-    if (!r.empty()) kernels::copy(context, scaled_r.view(), r, {}, {.multiply_by = largest});
+    if (!r.empty()) kernels::copy(context, scaled_r.view(), r, {}, {.multiply_by = magnitude});
   }
 };
 

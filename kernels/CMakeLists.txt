@@ -3,7 +3,7 @@ add_library(eigentile_kernels OBJECT
   cpu/gemv_guard.cpp cpu/householder.cpp cpu/lapack_drivers.cpp cpu/least_squares.cpp cpu/long_inner.cpp
   cpu/long_outer.cpp cpu/merge.cpp cpu/product.cpp cpu/spectrum.cpp cpu/strided_copy.cpp
   cpu/tridiagonalize.cpp cpu/batch/eigenpairs.cpp cpu/batch/least_squares.cpp cpu/batch/member.cpp
-  cpu/batch/solvers.cpp cpu/batch/tiny.cpp)
+  cpu/batch/eig.cpp cpu/batch/solvers.cpp cpu/batch/tiny.cpp)
 eigentile_may_include(eigentile_kernels PUBLIC kernels)
 target_link_libraries(eigentile_kernels PUBLIC eigentile_headers PRIVATE eigentile_openblas)
 # For cpu/gemv_guard.cpp.

@@ -1,13 +1,10 @@
-// Moving matrices: with transposition, conversion and scaling.
-//
-// Solvers work on their input times the power of two that brings its largest entry to [1, 2). That is
-// exact, and lets every later kernel square numbers without fear of overflow.
+// Moving matrices: with transposition, conversion, and scaling by the powers of two of safe_range.hpp.
 #pragma once
 
 #include <algorithm>
 #include <eigentile/context.hpp>
 
-#include "kernels/arithmetic.hpp"
+#include "kernels/safe_range.hpp"
 
 namespace eigentile::kernels {
 
@@ -26,7 +23,7 @@ struct Part {
   Index diagonal = 0;
 };
 
-/// Each is a largest magnitude from `measure`, or empty for one. Only their exponents count.
+/// Each is a result of `measure`, or empty for one. Only their exponents count.
 struct Scaling {
   Tile<const double> divide_by{};
   Tile<const double> multiply_by{};
@@ -74,12 +71,19 @@ constexpr bool columns_are_denser(const View<const S>& source) {
   return length(source.row_stride) <= length(source.col_stride);
 }
 
-/// Sets `largest` to the largest real or imaginary part, or to infinity and fails the operation with
-/// NonFiniteInput.
+/// Sets `magnitude` to the divisor that brings the exponent of the largest real or imaginary part between
+/// zero and `highest`. For a `highest` of zero that is this part itself. A source that is not finite gives
+/// infinity, and fails the operation with NonFiniteInput.
 template <class T>
-void measure(const CpuContext&, View<const T> source, Part part, Tile<double> largest);
+void measure(const CpuContext&, View<const T> source, Part part, Tile<double> magnitude, int highest = 0);
 template <class T>
-void measure(const CudaContext&, View<const T> source, Part part, Tile<double> largest);
+void measure(const CudaContext&, View<const T> source, Part part, Tile<double> magnitude, int highest = 0);
+
+/// What `measure` makes of a largest part. Its exponent never falls as that part grows.
+inline EIGENTILE_HOST_DEVICE double magnitude_of(double largest, int highest) {
+  if (largest == 0 || largest == infinity) return largest;
+  return std::ldexp(largest, excess_exponent(largest, highest) - std::ilogb(largest));
+}
 
 /// A complex source loses its imaginary part in a real target.
 template <class S, class T>

@@ -1,7 +1,8 @@
 // Deflation of one node, for the host and for a GPU.
 //
 // A pole drops out of the secular equation if its weight is negligible, or once a rotation has moved its
-// weight into a neighbour that is almost equal to it.
+// weight into a neighbour that is almost equal to it. Both are judged against the poles that have any weight.
+// Those all belong to one unreduced block of the matrix, so each block is solved to its own norm.
 #pragma once
 
 #include "kernels/arithmetic.hpp"
@@ -15,6 +16,13 @@ struct Candidate {
   int source;
 };
 
+/// A tridiagonal matrix's entry after row i, or zero where the matrix splits.
+inline EIGENTILE_HOST_DEVICE double link_after(const Level& level, ConstTile<double> diagonals, Index i) {
+  if (i < 0 || diagonals(i, 1) == 0) return 0;
+  return splits(diagonals(i, 0), diagonals(i, 1), diagonals(i + 1, 0), level.epsilon / 2) ? 0
+                                                                                          : diagonals(i, 1);
+}
+
 template <class R>
 struct SolveLeaf {
   Level level;
@@ -25,9 +33,10 @@ struct SolveLeaf {
 
   EIGENTILE_HOST_DEVICE void operator()(Index position, Index /*column*/ = 0) const {
     const Index i = level.first + position;
-    values[position] = level.problem == Problem::bidiagonal ? 0
-                                                            : diagonals(i, 0) - std::abs(diagonals(i, 1)) -
-                                                                  (i > 0 ? std::abs(diagonals(i - 1, 1)) : 0);
+    values[position] = level.problem == Problem::bidiagonal
+                           ? 0
+                           : diagonals(i, 0) - std::abs(link_after(level, diagonals, i)) -
+                                 std::abs(link_after(level, diagonals, i - 1));
     right(position, position) = 1;
     if (!left.empty()) left(position, position) = 1;
   }
@@ -43,7 +52,7 @@ inline EIGENTILE_HOST_DEVICE Coupling coupling(const Level& level, Node node, Co
   if (!node.merges()) return {};
   const Index row = level.first + node.middle - 1;
   if (level.problem == Problem::bidiagonal) return {diagonals(row, 0), diagonals(row, 1)};
-  const double root = std::sqrt(std::abs(diagonals(row, 1)));
+  const double root = std::sqrt(std::abs(link_after(level, diagonals, row)));
   return {root, std::copysign(root, diagonals(row, 1))};
 }
 
@@ -64,30 +73,43 @@ constexpr Candidate candidate_at(Node node, Coupling coupling, Tile<const R> vec
   return {values[position], weight, static_cast<int>(position - node.begin)};
 }
 
+/// Of every `step`th candidate in a range.
+inline EIGENTILE_HOST_DEVICE double largest_weighted_pole(const Candidate* candidates, Range range,
+                                                          int step = 1) {
+  double largest = 0;
+  for (Index k = range.begin; k < range.end; k += step)
+    largest = std::fmax(largest, candidates[k].weight != 0 ? std::abs(candidates[k].pole) : 0);
+  return largest;
+}
+
 /// Call `add` for the sorted candidates in `to_add()`, in order, and then `finish`.
 class Deflator {
  public:
   EIGENTILE_HOST_DEVICE Deflator(const Level& level, Node node, Coupling coupling, const Candidate* sorted,
-                                 Tile<double> poles, Tile<Deflation> records)
+                                 double largest_pole, Tile<double> poles, Tile<Deflation> records)
       : poles_(poles.block(node.begin, 0, node.size(), 2)),
         records_(&records[node.begin]),
         first_deflated_(static_cast<int>(node.size())),
         to_add_{0, node.size()} {
-    // The floor keeps products of tiny differences far from underflow. The whole matrix has norm near one.
-    constexpr double smallest_scale = 0x1p-40;
     const bool bidiagonal = level.problem == Problem::bidiagonal;
     const double link = std::fmax(std::abs(coupling.first_half), std::abs(coupling.second_half));
-    const Index largest = std::max<Index>(node.size() - (bidiagonal ? 2 : 1), 0);
-    const double scale = std::fmax(std::fmax(std::abs(sorted[0].pole), std::abs(sorted[largest].pole)),
-                                   std::fmax(bidiagonal ? link : link * link, smallest_scale));
-    tolerance_ = 2 * level.epsilon * scale;
-    weight_scale_ = bidiagonal ? 1 : link;
+    const double largest = std::fmax(largest_pole, bidiagonal ? link : link * link);
+    const double norm = std::fmax(largest, std::numeric_limits<double>::min());
+    // Even, since a tridiagonal node's weights are square roots.
+    exponent_ = std::ilogb(norm) & ~1;
+    pole_unit_ = std::ldexp(1.0, -exponent_);
+    weight_unit_ = bidiagonal ? pole_unit_ : std::ldexp(1.0, -exponent_ / 2);
+    tolerance_ = 2 * level.epsilon * (norm * pole_unit_);
+    weight_scale_ = bidiagonal ? 1 : link * weight_unit_;
+    // A zero node keeps its least weight, but its value is scaled back to exactly zero.
+    if (largest == 0) exponent_ *= 2;
     if (bidiagonal) begin_bidiagonal(node, sorted);
   }
 
   constexpr Range to_add() const { return to_add_; }
 
   EIGENTILE_HOST_DEVICE void add(Candidate next) {
+    next.weight *= weight_unit_;
     if (!has_weight(next)) return retire(next);
     if (has_pending_) {
       if (are_close(pending_, next)) {
@@ -107,7 +129,8 @@ class Deflator {
   /// Adds one candidate for each of the first `count` members of a team, all of which call this, unless one
   /// needs a rotation. That is rare in most matrices, and nothing else depends on the candidate before.
   template <class Team>
-  EIGENTILE_HOST_DEVICE bool try_add_together(const Team& team, const Candidate& own, int count) {
+  EIGENTILE_HOST_DEVICE bool try_add_together(const Team& team, Candidate own, int count) {
+    own.weight *= weight_unit_;
     const bool takes_part = team.rank() < count;
     const bool stays = takes_part && has_weight(own);
     const auto staying = team.those_with(stays);
@@ -118,7 +141,7 @@ class Deflator {
     const bool follows = stays && staying.before + waiting > 0;
     if (team.those_with(follows && are_close(before, own)).count > 0) return false;
 
-    if (follows) store(live_ + staying.before + waiting - 1, with_least_pole(before));
+    if (follows) store(live_ + staying.before + waiting - 1, as_live(before));
     if (takes_part && !stays) store(first_deflated_ - 1 - leaving.before, own);
     first_deflated_ -= leaving.count;
     if (staying.count == 0) return true;
@@ -132,6 +155,7 @@ class Deflator {
     if (has_pending_) keep(pending_);
     records_[0].live = live_;
     records_[0].rotations = rotations_;
+    records_[0].exponent = exponent_;
   }
 
  private:
@@ -139,16 +163,18 @@ class Deflator {
     return std::abs(candidate.weight) * weight_scale_ > tolerance_;
   }
   EIGENTILE_HOST_DEVICE bool are_close(const Candidate& a, const Candidate& b) const {
-    return std::abs((b.pole - a.pole) * a.weight * b.weight) <=
+    return std::abs((b.pole - a.pole) * pole_unit_ * a.weight * b.weight) <=
            tolerance_ * (a.weight * a.weight + b.weight * b.weight);
   }
 
   /// The halves' null vectors combine into the node's own, and into the vector of a pole at zero.
   EIGENTILE_HOST_DEVICE void begin_bidiagonal(Node node, const Candidate* sorted) {
-    const Candidate null = sorted[--to_add_.end];
+    Candidate null = sorted[--to_add_.end];
     retire({0, 0, null.source});
     if (!node.merges()) return;
     Candidate zero = sorted[to_add_.begin++];
+    null.weight *= weight_unit_;
+    zero.weight *= weight_unit_;
     rotate(null, zero);
     // This pole cannot be deflated, so its weight and its distance to the next must not vanish.
     const double least = tolerance_ * 0x1p-20;
@@ -170,10 +196,10 @@ class Deflator {
     return cosine;
   }
 
-  EIGENTILE_HOST_DEVICE Candidate with_least_pole(const Candidate& candidate) const {
-    return {std::fmax(candidate.pole, least_pole_), candidate.weight, candidate.source};
+  EIGENTILE_HOST_DEVICE Candidate as_live(const Candidate& candidate) const {
+    return {std::fmax(candidate.pole * pole_unit_, least_pole_), candidate.weight, candidate.source};
   }
-  EIGENTILE_HOST_DEVICE void keep(const Candidate& candidate) { store(live_++, with_least_pole(candidate)); }
+  EIGENTILE_HOST_DEVICE void keep(const Candidate& candidate) { store(live_++, as_live(candidate)); }
   constexpr void retire(const Candidate& candidate) { store(--first_deflated_, candidate); }
   constexpr void store(int position, const Candidate& candidate) {
     poles_(position, 0) = candidate.pole;
@@ -187,6 +213,10 @@ class Deflator {
   int rotations_ = 0;
   int first_deflated_;
   Range to_add_;
+  int exponent_ = 0;
+  /// Weights are scaled as they come, and poles once they are known to be live. The rest is in scaled units.
+  double weight_unit_ = 0;
+  double pole_unit_ = 0;
   double tolerance_ = 0;
   double weight_scale_ = 0;
   double least_pole_ = -infinity;

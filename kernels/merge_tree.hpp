@@ -51,6 +51,8 @@ struct Deflation {
   /// At the node's first position: how many poles take part in the secular equation. They come first.
   int live;
   int rotations;
+  /// The live poles are stored divided by 2 to this power, which brings their equation near one.
+  int exponent;
   double cosine;
   double sine;
 };

@@ -22,6 +22,7 @@ class SecularEquation {
       : poles_(&equations.poles(node.begin, 0)),
         weights_(&equations.poles(node.begin, 1)),
         live_(equations.deflation[node.begin].live),
+        exponent_(equations.deflation[node.begin].exponent),
         squared_(level.problem == Problem::bidiagonal ? 1 : 0) {}
 
   constexpr int live() const { return live_; }
@@ -35,7 +36,8 @@ class SecularEquation {
 
   EIGENTILE_HOST_DEVICE double value_of(Root root) const {
     const double origin = poles_[root.origin];
-    return squared_ != 0 ? std::sqrt(origin * origin + root.offset) : origin + root.offset;
+    return std::ldexp(squared_ != 0 ? std::sqrt(origin * origin + root.offset) : origin + root.offset,
+                      exponent_);
   }
 
   /// The root above pole i. Each step solves a model with two poles that matches the value and the slope,
@@ -124,6 +126,7 @@ class SecularEquation {
   const double* poles_;
   const double* weights_;
   int live_;
+  int exponent_;
   double squared_;
 };
 

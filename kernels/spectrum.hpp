@@ -7,7 +7,8 @@
 
 namespace eigentile::kernels {
 
-/// The values at positions `first` and on, without vectors, to within `epsilon` times the norm.
+/// The values at positions `first` and on, without vectors, each to within `epsilon` times itself
+/// where the entries define it so well.
 void find_values(const CpuContext&, Problem, ConstTile<double> diagonals, Index first, double epsilon,
                  Tile<double> values);
 void find_values(const CudaContext&, Problem, ConstTile<double> diagonals, Index first, double epsilon,

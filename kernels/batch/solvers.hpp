@@ -37,10 +37,6 @@ template <class T>
 void eig(const CudaContext&, const Members<T>& a, Packed<Complex<T>> values, Packed<Complex<T>> vectors,
          StatusRow);
 
-/// Balancing can spoil eigenvectors. Where they miss this residual, in units of n epsilon times the matrix's
-/// norm, `eig` starts again without it.
-inline constexpr double balanced_residual_limit = 2;
-
 template <class T>
 struct Solutions {
   Packed<T> x;

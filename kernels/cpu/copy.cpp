@@ -22,12 +22,12 @@ void for_each_entry(const View<const S>& source, const auto& visit) {
 }  // namespace
 
 template <class T>
-void measure(const CpuContext&, View<const T> source, Part part, Tile<double> largest) {
+void measure(const CpuContext&, View<const T> source, Part part, Tile<double> magnitude, int highest) {
   double maximum = 0;
   for_each_entry(source, [&](Index i, Index j) {
     maximum = std::max(maximum, largest_part(entry_of(source, part, i, j)));
   });
-  largest[0] = maximum;
+  magnitude[0] = magnitude_of(maximum, highest);
   if (maximum == infinity) throw NonFiniteInput("the input contains NaN or Inf");
 }
 
@@ -53,8 +53,8 @@ void fill(const CpuContext&, Tile<T> target, std::type_identity_t<T> diagonal, I
   }
 }
 
-#define INSTANTIATE(T)                                                            \
-  template void measure<T>(const CpuContext&, View<const T>, Part, Tile<double>); \
+#define INSTANTIATE(T)                                                                 \
+  template void measure<T>(const CpuContext&, View<const T>, Part, Tile<double>, int); \
   template void fill<T>(const CpuContext&, Tile<T>, T, Index);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -23,6 +23,12 @@ template <class T, class LastWork, class... ImaginaryParts>
 using Geevx = void(Flag, Flag, Flag, Flag, Size, T*, Size, T*, ImaginaryParts..., T*, Size, T*, Size, int*,
                    int*, Real<T>*, Real<T>*, Real<T>*, Real<T>*, T*, Size, LastWork*, int*, Length, Length,
                    Length, Length);
+template <class R>
+using RealGees = void(Flag, Flag, void*, Size, R*, Size, int*, R*, R*, R*, Size, R*, Size, int*, int*, Length,
+                      Length);
+template <class R, class T = Complex<R>>
+using ComplexGees = void(Flag, Flag, void*, Size, T*, Size, int*, T*, T*, Size, T*, Size, R*, int*, int*,
+                         Length, Length);
 
 extern "C" {
 Syevd<float> ssyevd_;
@@ -41,6 +47,10 @@ Geevx<float, int, float*> sgeevx_;
 Geevx<double, int, double*> dgeevx_;
 Geevx<Complex<float>, float> cgeevx_;
 Geevx<Complex<double>, double> zgeevx_;
+RealGees<float> sgees_;
+RealGees<double> dgees_;
+ComplexGees<float> cgees_;
+ComplexGees<double> zgees_;
 }
 
 namespace {
@@ -259,6 +269,23 @@ GeevOutcome geevx(Workspace& workspace, bool may_scale, Tile<T> a, Complex<T>* v
   return {info == 0, std::any_of(factors + low - 1, factors + high, [](R factor) { return factor != 1; })};
 }
 
+template <class T>
+bool gees(Workspace& workspace, Tile<T> a, Tile<T> z) {
+  const Index n = a.rows;
+  const Work<T> work(workspace, 3 * blocked(n), 3 * n);
+  const auto driver = for_type<T>(sgees_, dgees_, cgees_, zgees_);
+  int selected = 0;
+  int info = 0;
+  if constexpr (is_complex<T>) {
+    driver("V", "N", nullptr, Int(n), a.data, leading(a), &selected, reinterpret_cast<T*>(work.reals), z.data,
+           leading(z), work.scalars, work.size, work.reals + 2 * n, nullptr, &info, 1, 1);
+  } else {
+    driver("V", "N", nullptr, Int(n), a.data, leading(a), &selected, work.reals, work.reals + n, z.data,
+           leading(z), work.scalars, work.size, nullptr, &info, 1, 1);
+  }
+  return info == 0;
+}
+
 #define INSTANTIATE(T)                                                                     \
   template bool heevd<T>(Workspace&, Tile<T>, Real<T>*);                                   \
   template bool heev_values<T>(Workspace&, Tile<T>, Real<T>*);                             \
@@ -268,6 +295,7 @@ GeevOutcome geevx(Workspace& workspace, bool may_scale, Tile<T> a, Complex<T>* v
   template bool bdsqr<T>(Triangle, Index, Real<T>*, Real<T>*, Tile<T>, Tile<T>, Real<T>*); \
   template void geqrf<T>(Workspace&, Tile<T>, T*);                                         \
   template void ungqr<T>(Workspace&, Tile<T>, Index, const T*);                            \
+  template bool gees<T>(Workspace&, Tile<T>, Tile<T>);                                     \
   template GeevOutcome geevx<T>(Workspace&, bool, Tile<T>, Complex<T>*, Tile<Complex<T>>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

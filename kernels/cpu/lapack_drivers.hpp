@@ -68,4 +68,8 @@ struct GeevOutcome {
 template <class T>
 GeevOutcome geevx(Workspace&, bool may_scale, Tile<T> a, Complex<T>* values, Tile<Complex<T>> vectors);
 
+/// a = z t z^H, with the Schur form t in place of a. That of a real matrix has blocks of order two.
+template <class T>
+bool gees(Workspace&, Tile<T> a, Tile<T> z);
+
 }  // namespace eigentile::kernels::lapack

@@ -121,7 +121,8 @@ void deflate(const CpuContext& context, Level level, ConstTile<double> diagonals
     std::ranges::sort(sorted, sorted + node.size(), {}, [&](const Candidate& each) {
       return std::pair(sort_key(level, node, values, begin + each.source), each.source);
     });
-    Deflator deflator(level, node, link, sorted, poles, deflation);
+    Deflator deflator(level, node, link, sorted, largest_weighted_pole(sorted, {0, node.size()}), poles,
+                      deflation);
     for (Index k = deflator.to_add().begin; k < deflator.to_add().end; ++k) deflator.add(sorted[k]);
     deflator.finish();
     begin = node.end;

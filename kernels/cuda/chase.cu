@@ -38,8 +38,9 @@ struct WarpReflector {
 
   /// Clears all but the first entry of x.
   __device__ static WarpReflector clearing(T x) {
+    const auto squares = [&](T entry) { return warp_sum(lane_id() > 0 ? squared_magnitude(entry) : 0); };
     const Reflector<T> h =
-        make_reflector(from_lane(x, 0), warp_sum(lane_id() > 0 ? squared_magnitude(x) : 0));
+        make_reflector(from_lane(x, 0), squares(x), [&](Real<T> factor) { return squares(x * factor); });
     return {lane_id() == 0 ? T(1) : x * h.scale, h.tau, h.beta};
   }
   __device__ static WarpReflector load(const T* stored) {

@@ -12,6 +12,7 @@
 #include "kernels/cuda/cholesky_leaf.cuh"
 #include "kernels/cuda/panel_leaf.hpp"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/safe_range.hpp"
 
 namespace eigentile::kernels {
 namespace {
@@ -159,7 +160,8 @@ class Leaf {
   }
 
   /// Both factorisations in step, with the entries in registers. Returns the determinant of the Gram matrix
-  /// of the normalised columns, over e of which its least eigenvalue lies; zero if Cholesky breaks down.
+  /// of the normalised columns, over e of which its least eigenvalue lies; zero if Cholesky breaks down, or
+  /// if the squares are out of range.
   __device__ __forceinline__ Real<T> factor(T (&gram)[per_thread]) const {
     using R = Real<T>;
     using Limits = std::numeric_limits<R>;
@@ -215,7 +217,7 @@ class Leaf {
     }
     __syncthreads();
 
-    const bool sound = own_pivot > Limits::min() / Limits::epsilon() / Limits::epsilon();
+    const bool sound = is_safe_square(own_pivot) && is_safe_square(real_part(squared_norms[column]));
     R determinant = sound ? fmax(own_pivot / real_part(squared_norms[column]), Limits::min()) : 0;
     const bool all_sound = __all_sync(all_lanes, sound);
     for (int mask = warp_size / 2; mask > 0; mask /= 2) determinant *= from_partner(determinant, mask);

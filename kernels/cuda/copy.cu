@@ -40,16 +40,17 @@ __device__ void read_patch(const View<const S>& source, Part part, Corner corner
 }
 
 template <class T>
-__global__ void measure_kernel(View<const T> source, Part part, double* largest, Fault* fault) {
+__global__ void measure_kernel(View<const T> source, Part part, double* magnitude, int highest,
+                               Fault* fault) {
   double maximum = 0;
   for (Index patch = blockIdx.x; patch < patch_count(source); patch += gridDim.x) {
     read_patch(source, part, corner_of(source, patch),
                [&](int, int, T entry) { maximum = fmax(maximum, largest_part(entry)); });
   }
-  for (int mask = warp_size / 2; mask > 0; mask /= 2) maximum = fmax(maximum, from_partner(maximum, mask));
+  maximum = warp_max(maximum);
   if (lane_id() != 0) return;
   // Doubles that are not negative are ordered as their bits are.
-  atomicMax(reinterpret_cast<long long*>(largest), __double_as_longlong(maximum));
+  atomicMax(reinterpret_cast<long long*>(magnitude), __double_as_longlong(magnitude_of(maximum, highest)));
   if (maximum == infinity) *fault = Fault::non_finite;
 }
 
@@ -79,11 +80,12 @@ struct FillEntry {
 }  // namespace
 
 template <class T>
-void measure(const CudaContext& context, View<const T> source, Part part, Tile<double> largest) {
-  check(cudaMemsetAsync(largest.data, 0, sizeof(double), context.stream()));
+void measure(const CudaContext& context, View<const T> source, Part part, Tile<double> magnitude,
+             int highest) {
+  check(cudaMemsetAsync(magnitude.data, 0, sizeof(double), context.stream()));
   const Index blocks = std::min<Index>(patch_count(source), 8 * context.limits().multiprocessors);
-  launch(context, measure_kernel<Native<T>>, {blocks, warps * warp_size}, native(source), part, largest.data,
-         context.fault());
+  launch(context, measure_kernel<Native<T>>, {blocks, warps * warp_size}, native(source), part,
+         magnitude.data, highest, context.fault());
 }
 
 template <class S, class T>
@@ -98,8 +100,8 @@ void fill(const CudaContext& context, Tile<T> target, std::type_identity_t<T> di
                  FillEntry<Native<T>>{native(target), native_scalar(diagonal), first_row});
 }
 
-#define INSTANTIATE(T)                                                             \
-  template void measure<T>(const CudaContext&, View<const T>, Part, Tile<double>); \
+#define INSTANTIATE(T)                                                                  \
+  template void measure<T>(const CudaContext&, View<const T>, Part, Tile<double>, int); \
   template void fill<T>(const CudaContext&, Tile<T>, T, Index);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

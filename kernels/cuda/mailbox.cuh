@@ -31,6 +31,9 @@ class Patience {
 /// A value in transit. Every 8-byte word, which is written atomically, carries 4 bytes of it and the number
 /// of the round. So the data is its own flag: an exchange takes one trip through L2, where a grid barrier
 /// would take three. Letters start out zeroed, and rounds count from one.
+///
+/// The accesses are relaxed, so a letter publishes nothing but its value: the receiver must not read other
+/// memory that the sender wrote. It may overwrite what the sender loaded and used before sending.
 template <class T>
 struct alignas(sizeof(T) == 4 ? 8 : 16) Letter {
   static constexpr int length = sizeof(T) / 4;

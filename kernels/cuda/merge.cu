@@ -72,7 +72,8 @@ __global__ void deflate_nodes(Level level, Tile<const double> diagonals, const C
   const Node node = level.node_at(position);
   if (position != node.begin) return;
   sorted += node.begin;
-  Deflator deflator(level, node, coupling(level, node, diagonals), sorted, poles, deflation);
+  const double largest_pole = warp_max(largest_weighted_pole(sorted, {lane_id(), node.size()}, warp_size));
+  Deflator deflator(level, node, coupling(level, node, diagonals), sorted, largest_pole, poles, deflation);
   const Range range = deflator.to_add();
   const auto fetch = [&](Index first) { return sorted[std::min(first + lane_id(), node.size() - 1)]; };
   Candidate next = fetch(range.begin);

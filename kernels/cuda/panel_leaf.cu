@@ -182,15 +182,16 @@ __global__ __launch_bounds__(threads, 1) void leaf_kernel(Tile<T> panel, Tile<T>
     top[k] = top_row(k) < panel.rows && column < columns ? panel(top_row(k), column) : T{};
   }
 
-  // Each column is brought to a norm near one, so that a tiny column keeps its relative accuracy.
-  const auto size_of = [](T entry) { return std::abs(real_part(entry)) + std::abs(imag_part(entry)); };
-  R size = real_part(overflow.sum(0, [&](T entry, T) { return T(size_of(entry)); }));
+  // Each column is scaled by a power of two of its own, so that a tiny column keeps its relative accuracy.
+  const auto sum_of_parts = [](T entry) { return std::abs(real_part(entry)) + std::abs(imag_part(entry)); };
+  R size = real_part(overflow.sum(0, [&](T entry, T) { return T(sum_of_parts(entry)); }));
 #pragma unroll
-  for (const T& entry : rows) size += size_of(entry);
+  for (const T& entry : rows) size += sum_of_parts(entry);
 #pragma unroll
-  for (const T& entry : top) size += blockIdx.x == 0 ? size_of(entry) : 0;
+  for (const T& entry : top) size += blockIdx.x == 0 ? sum_of_parts(entry) : 0;
   size = real_part(grid_sum(T(size)));
-  const int exponent = size >= std::numeric_limits<R>::min() ? ilogb(size) : 0;
+  const int exponent =
+      max(excess_exponent(size, 0) - column_exponent<T>, std::numeric_limits<R>::min_exponent);
   const R shrink = scalbn(R(1), -exponent);
 #pragma unroll
   for (T& entry : rows) entry *= shrink;

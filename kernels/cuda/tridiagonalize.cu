@@ -160,10 +160,7 @@ __global__ __launch_bounds__(threads, 1) void tridiagonalize_kernel(Tile<T> a, T
       curvature += real_part(conjugate(v[r]) * product[r]);
       if (row_at(r) == next) shared.first_product = product[r];
     }
-    curvature = warp_sum(curvature);
-    if (lane_id() == 0) shared.curvature_shares[warp_id()] = curvature;
-    __syncthreads();
-    const R correction = squared_magnitude(tau) * sum_of_shares<warps>(shared.curvature_shares) / 2;
+    const R correction = squared_magnitude(tau) * block_sum(curvature, shared.curvature_shares) / 2;
     const T first_w = tau * shared.first_product - correction;
 
     const bool writes_results = first_slot == own_count || column_at(first_slot) == next + 1;
@@ -182,12 +179,16 @@ __global__ __launch_bounds__(threads, 1) void tridiagonalize_kernel(Tile<T> a, T
       if (row_at(r) == next + 1) shared.head = v[r];
       if (row_at(r) > next + 1) tail += squared_magnitude(v[r]);
     }
-    tail = warp_sum(tail);
-    if (lane_id() == 0) shared.tail_shares[warp_id()] = tail;
-    __syncthreads();
+    tail = block_sum(tail, shared.tail_shares);
 
-    const Reflector<T> h =
-        make_reflector(next < n - 1 ? shared.head : T{}, sum_of_shares<warps>(shared.tail_shares));
+    const Reflector<T> h = make_reflector(next < n - 1 ? shared.head : T{}, tail, [&](R factor) {
+      R squares = 0;
+#pragma unroll
+      for (int r = 0; r < depth; ++r)
+        squares += row_at(r) > next + 1 && row_at(r) < n ? squared_magnitude(v[r] * factor) : 0;
+      __syncthreads();
+      return block_sum(squares, shared.tail_shares);
+    });
     tau = h.tau;
     if (writes_results && threadIdx.x == 0) {
       diagonals(next, 1) = h.beta;

@@ -37,6 +37,16 @@ __device__ T warp_sum(T x) {
   return x;
 }
 
+template <class T>
+__device__ T warp_max(T x) {
+#pragma unroll
+  for (int mask = warp_size / 2; mask > 0; mask /= 2) {
+    const T other = from_partner(x, mask);
+    x = other > x ? other : x;
+  }
+  return x;
+}
+
 /// Sums `count` values at once, with far fewer shuffles than one by one: lane l gets sum `l % count`.
 template <int count, class T>
 __device__ T warp_sums(T (&values)[count]) {
@@ -81,6 +91,15 @@ __device__ T sum_of_shares(const T* shares, int stride = 1) {
     return sum_of_shares<count / 2>(shares, stride) +
            sum_of_shares<count - count / 2>(shares + count / 2 * stride, stride);
   }
+}
+
+/// Sums over a block, with one barrier. The shares of warps that the block lacks must be zero.
+template <class T, int warps>
+__device__ T block_sum(T mine, T (&shares)[warps]) {
+  mine = warp_sum(mine);
+  if (lane_id() == 0) shares[warp_id()] = mine;
+  __syncthreads();
+  return sum_of_shares<warps>(shares);
 }
 
 }  // namespace eigentile::kernels

@@ -25,14 +25,16 @@ TEST_P(Elementwise, Measure) {
     const Dense a = random<T>(70, 70);
     a(69, 3) = -100;
     a(3, 69) = 200;
-    const auto largest = [&](Orientation orientation, Part::Kind part) {
+    const auto largest = [&](Orientation orientation, Part::Kind part, int highest = 0) {
       const auto result = output<double>(1);
-      run<Measure<T>>(input<T>(a), orientation, Part{part}, result);
+      run<Measure<T>>(input<T>(a), orientation, Part{part}, highest, result);
       return widen(result)[0].real();
     };
     EXPECT_EQ(largest({}, Part::Kind::all), 200);
     EXPECT_EQ(largest({}, Part::Kind::hermitian), 100);
     EXPECT_EQ(largest({.transposed = true}, Part::Kind::hermitian), 200);
+    EXPECT_EQ(std::ilogb(largest({}, Part::Kind::all, 5)), 2);
+    EXPECT_EQ(std::ilogb(largest({}, Part::Kind::all, 50)), 0);
     a(40, 41) = std::nan("");
     EXPECT_EQ(largest({}, Part::Kind::hermitian), 100);
     EXPECT_THROW(largest({}, Part::Kind::all), NonFiniteInput);

@@ -1,7 +1,6 @@
 #include "kernels/cpu/batch/eigenpairs.hpp"
 
 #include "kernels/columns.hpp"
-#include "kernels/cpu/batch/member.hpp"
 #include "kernels/householder.hpp"
 #include "kernels/leaves.hpp"
 #include "kernels/spectrum.hpp"
@@ -9,16 +8,6 @@
 
 namespace eigentile::kernels::batch {
 namespace {
-
-/// Divide and conquer needs a norm near one. Returns the power of two that was divided by.
-int normalize(Tile<double> diagonals) {
-  double largest = 0;
-  for (Index i = 0; i < diagonals.rows; ++i)
-    largest = std::max({largest, std::abs(diagonals(i, 0)), std::abs(diagonals(i, 1))});
-  const int exponent = largest == 0 ? 0 : std::ilogb(largest);
-  rescale(diagonals, -exponent);
-  return exponent;
-}
 
 template <class T>
 void transform_back(const CpuContext& context, Tile<T> reflectors, ConstTile<T> taus, Tile<T> z) {
@@ -53,7 +42,6 @@ void find_eigenpairs(const CpuContext& context, Tile<T> a, Index first, Tile<Rea
   const Tile<T> taus = context.scratch<T>(1, n);
   const Tile<double> diagonals = context.scratch<double>(n, 2);
   tridiagonalize(context, a, taus, diagonals);
-  const int exponent = normalize(diagonals);
 
   const Tile<double> unsorted = context.scratch<double>(n);
   const Tile<R> real_vectors = context.scratch<R>(n, n);
@@ -63,8 +51,7 @@ void find_eigenpairs(const CpuContext& context, Tile<T> a, Index first, Tile<Rea
   const Tile<double> sorted = context.scratch<double>(n);
   const Tile<Index> order = context.scratch<Index>(n);
   sort_values(context, Problem::tridiagonal, unsorted, sorted, order);
-  for (Index k = 0; k < values.rows; ++k)
-    values[k] = static_cast<R>(std::scalbn(sorted[first + k], exponent));
+  for (Index k = 0; k < values.rows; ++k) values[k] = static_cast<R>(sorted[first + k]);
   gather_columns(context, real_vectors, order.block(first, 0, vectors.cols, 1), vectors);
   transform_back(context, a.block(1, 0, n - 1, n - 1), taus, vectors.block(1, 0, n - 1, vectors.cols));
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/arithmetic.hpp"
 #include "kernels/cpu/vectorize.hpp"
+#include "kernels/safe_range.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -25,10 +25,7 @@ EIGENTILE_VECTORIZE Bits<R> largest_bits(const R* parts, Index count, Bits<R> la
 template <class T>
 void rescale_part(Tile<T> a, int exponent, bool lower) {
   for (Index j = 0; exponent != 0 && j < a.cols; ++j) {
-    for (Index i = lower ? j : 0; i < a.rows; ++i) {
-      a(i, j) =
-          from_parts<T>(std::scalbn(real_part(a(i, j)), exponent), std::scalbn(imag_part(a(i, j)), exponent));
-    }
+    for (Index i = lower ? j : 0; i < a.rows; ++i) a(i, j) = times_power_of_two(a(i, j), exponent);
   }
 }
 
@@ -53,9 +50,11 @@ std::optional<int> load(View<const T> source, Tile<T> target, bool hermitian) {
   }
   const R largest = std::bit_cast<R>(bits);
   if (!std::isfinite(largest)) return std::nullopt;
-  if (largest == 0 || std::abs(std::ilogb(largest)) < std::numeric_limits<R>::max_exponent / 8) return 0;
-  rescale_part(target, -std::ilogb(largest), hermitian);
-  return std::ilogb(largest);
+  const int exponent = excess_exponent(largest, highest_safe_exponent<T>(source.rows, source.cols));
+  // Raising a member by a little is not worth a pass.
+  if (exponent <= 0 && exponent > std::numeric_limits<R>::min_exponent / 8) return 0;
+  rescale_part(target, -exponent, hermitian);
+  return exponent;
 }
 
 template <class T>

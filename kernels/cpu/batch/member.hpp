@@ -6,8 +6,8 @@
 
 namespace eigentile::kernels::batch {
 
-/// Copies all of a member, or its lower triangle with a real diagonal. One of extreme magnitude is divided by
-/// the power of two that is returned. Nothing is returned for one that is not finite.
+/// Copies all of a member, or its lower triangle with a real diagonal. One outside the safe range is divided
+/// by the power of two that is returned. Nothing is returned for one that is not finite.
 template <class T>
 std::optional<int> load(View<const T> source, Tile<T> target, bool hermitian = false);
 

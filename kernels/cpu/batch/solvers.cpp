@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <eigentile/blas.hpp>
 
 #include "kernels/cpu/batch/eigenpairs.hpp"
 #include "kernels/cpu/batch/member.hpp"
@@ -34,50 +33,6 @@ void normalize_singular_vectors(Tile<T> u, Tile<T> vh, Index paired, T* row) {
     normalize_phase(row, vh.cols);
     for (Index j = 0; j < vh.cols; ++j) vh(k, j) = row[j];
   }
-}
-
-template <class T>
-double column_norm(Tile<T> a, Index j) {
-  double sum = 0;
-  for (Index i = 0; i < a.rows; ++i) sum += squared_magnitude(a(i, j));
-  return std::sqrt(sum);
-}
-
-/// Entries far below the rounding errors can stall LAPACK's iteration, or underflow in it and spoil its
-/// vectors. Returns whether there were any.
-template <class T>
-bool drop_negligible_entries(Tile<T> a) {
-  const std::span entries(a.data, a.rows * a.cols);
-  double largest = 0;
-  for (const T& entry : entries) largest = std::max(largest, largest_part(entry));
-  bool dropped = false;
-  for (T& entry : entries) {
-    if (entry == T{} || largest_part(entry) > largest * std::numeric_limits<Real<T>>::epsilon()) continue;
-    entry = T{};
-    dropped = true;
-  }
-  return dropped;
-}
-
-/// `spare` has room for two matrices.
-template <class T, class C = Complex<T>>
-bool has_small_residual(const CpuContext& context, Tile<T> a, Tile<C> values, Tile<C> vectors, C* spare) {
-  const Index n = a.rows;
-  const Tile<C> wide{spare, n, n, n};
-  const Tile<C> residual{spare + n * n, n, n, n};
-  std::copy_n(a.data, n * n, wide.data);
-  double norm = 0;
-  for (Index j = 0; j < n; ++j) {
-    norm = std::max(norm, column_norm(a, j));
-    for (Index i = 0; i < n; ++i) residual(i, j) = vectors(i, j) * values[j];
-  }
-  blas::gemm<C>(context, Op::none, Op::none, 1, wide, vectors, -1, residual);
-  const double limit =
-      balanced_residual_limit * static_cast<double>(n) * std::numeric_limits<Real<T>>::epsilon() * norm;
-  for (Index j = 0; j < n; ++j) {
-    if (!(column_norm(residual, j) <= limit)) return false;
-  }
-  return true;
 }
 
 /// From here on LAPACK divides and conquers, and loses digits of orthogonality on some weakly linked chains.
@@ -196,43 +151,11 @@ void qr(const CpuContext& context, const Members<T>& a, Packed<T> q, Packed<T> r
   for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
 }
 
-template <class T>
-void eig(const CpuContext& context, const Members<T>& a, Packed<Complex<T>> values,
-         Packed<Complex<T>> vectors, StatusRow statuses) {
-  const Index n = a.rows();
-  lapack::Workspace workspace(context);
-  lapack::Workspace checking(context);
-  const Tile<T> work = context.scratch<T>(n, n);
-  const auto solve = [&](Index k) {
-    const auto exponent = load(a[k], work);
-    if (!exponent) return Status::non_finite;
-    lapack::GeevOutcome outcome = lapack::geevx(workspace, true, work, values[k].data, vectors[k]);
-    if (!outcome.converged || !vectors.empty()) {
-      load(a[k], work);
-      const bool suspect = drop_negligible_entries(work) || outcome.scaled;
-      const auto spare = [&] {
-        return static_cast<Complex<T>*>(checking.at_least(2 * n * n * sizeof(Complex<T>)));
-      };
-      if (!outcome.converged ||
-          (suspect && !has_small_residual(context, work, values[k], vectors[k], spare()))) {
-        outcome = lapack::geevx(workspace, false, work, values[k].data, vectors[k]);
-      }
-    }
-    if (!outcome.converged) return Status::no_convergence;
-    rescale(values[k], *exponent);
-    normalize_columns(vectors[k]);
-    return Status::ok;
-  };
-  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
-}
-
 #define INSTANTIATE(T)                                                                                       \
   template void eigh<T>(const CpuContext&, const Members<T>&, Index, Packed<Real<T>>, Packed<T>, StatusRow); \
   template void svd<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<Real<T>>, Packed<T>,          \
                        StatusRow);                                                                           \
-  template void qr<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<T>, StatusRow);                \
-  template void eig<T>(const CpuContext&, const Members<T>&, Packed<Complex<T>>, Packed<Complex<T>>,         \
-                       StatusRow);
+  template void qr<T>(const CpuContext&, const Members<T>&, Packed<T>, Packed<T>, StatusRow);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels::batch

@@ -47,9 +47,26 @@ __device__ Core isolate_eigenvalues(Slab<T> a, int* origins) {
   return core;
 }
 
-/// Far enough from overflow for the entries outside the core, which take no part in the decisions.
-template <class T>
-inline constexpr int widest_scaling = std::numeric_limits<Real<T>>::max_exponent / 6;
+/// Of a row or a column.
+template <class R>
+struct Sizes {
+  /// Of its entries in the core. With the diagonal among them, a nearly triangular matrix is left alone.
+  R sum = 0;
+  /// How many doublings its other entries can take.
+  int headroom = 0;
+};
+
+/// For one warp. The line meets the diagonal at position i.
+template <class T, class R = Real<T>>
+__device__ Sizes<R> sizes_of(Line<T> line, int i, Core core) {
+  R sum = 0;
+  R largest = std::numeric_limits<R>::min();
+  for (int j = lane_id(); j < line.size; j += warp_size) {
+    if (core.low <= j && j <= core.high) sum += size_of(line[j]);
+    if (j != i) largest = std::fmax(largest, size_of(line[j]));
+  }
+  return {warp_sum(sum), highest_safe_exponent<T>(line.size, line.size) - std::ilogb(warp_max(largest))};
+}
 
 /// Makes a = D^-1 a D, where D has 2 to the `exponents`, which start at zero. Returns whether it changed
 /// anything.
@@ -60,20 +77,13 @@ __device__ bool even_out(Slab<T> a, Core core, int* exponents) {
   for (bool changed = true; changed && pass < most_passes; pass += changed ? 1 : 0) {
     changed = false;
     for (int i = core.low; i <= core.high; ++i) {
-      // With the diagonal in the norms, a nearly triangular matrix is left alone.
-      double column = 0;
-      double row = 0;
-      for (int j = core.low + lane_id(); j <= core.high; j += warp_size) {
-        column += static_cast<double>(size_of(a(j, i))) * size_of(a(j, i));
-        row += static_cast<double>(size_of(a(i, j))) * size_of(a(i, j));
-      }
-      column = std::sqrt(warp_sum(column));
-      row = std::sqrt(warp_sum(row));
-      if (column == 0 || row == 0) continue;
-      constexpr int widest = widest_scaling<T>;
+      const auto column = sizes_of(first_column(a.corner(0, i)), i, core);
+      const auto row = sizes_of(first_row(a.corner(i, 0)), i, core);
+      if (column.sum == 0 || row.sum == 0) continue;
       const int step =
-          max(-widest - exponents[i], min((std::ilogb(row) - std::ilogb(column)) / 2, widest - exponents[i]));
-      if (std::ldexp(column, step) + std::ldexp(row, -step) >= 0.95 * (column + row)) continue;
+          max(-row.headroom, min((std::ilogb(row.sum) - std::ilogb(column.sum)) / 2, column.headroom));
+      if (std::ldexp(column.sum, step) + std::ldexp(row.sum, -step) >= Real<T>(0.95) * (column.sum + row.sum))
+        continue;
       changed = true;
       __syncthreads();
       for_entries(a.rows, 1, [&](int j, int) {
@@ -87,20 +97,6 @@ __device__ bool even_out(Slab<T> a, Core core, int* exponents) {
     }
   }
   return pass > 0;
-}
-
-/// Brings a core that `even_out` has shrunk back to a norm near one, and returns the exponent that undoes
-/// this.
-template <class T>
-__device__ int restore_norm(Slab<T> a, Core core, T* spare) {
-  const Slab<T> block = a.corner(core.low, core.low);
-  const int order = core.high - core.low + 1;
-  Real<T> largest = std::numeric_limits<Real<T>>::min();
-  for_entries(order, order, [&](int i, int j) { largest = std::fmax(largest, size_of(block(i, j))); });
-  const int exponent =
-      max(std::ilogb(team_max(largest, reinterpret_cast<Real<T>*>(spare))), -2 * widest_scaling<T>);
-  for_entries(a.rows, a.cols, [&](int i, int j) { a(i, j) = times_power_of_two(a(i, j), -exponent); });
-  return exponent;
 }
 
 }  // namespace eigentile::kernels::batch

@@ -72,8 +72,8 @@ __global__ void deflate_kernel(Merge merge) {
   const Node node = merge.level.node_at(position);
   if (position != node.begin) return;
   const Candidate* sorted = merge.sorted + node.begin;
-  Deflator deflator(merge.level, node, coupling(merge.level, node, merge.diagonals), sorted, merge.poles,
-                    merge.deflation);
+  Deflator deflator(merge.level, node, coupling(merge.level, node, merge.diagonals), sorted,
+                    largest_weighted_pole(sorted, {0, node.size()}), merge.poles, merge.deflation);
   for (Index k = 0; k < node.size(); ++k) deflator.add(sorted[k]);
   deflator.finish();
 }

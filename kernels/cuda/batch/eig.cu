@@ -2,7 +2,6 @@
 // as one ends.
 #include "kernels/cuda/batch/balance.cuh"
 #include "kernels/cuda/batch/schur.cuh"
-#include "kernels/cuda/batch/schur_vectors.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -13,6 +12,8 @@ struct Arrays {
   T* taus;
   int* origins;
   int* exponents;
+  /// For each vector, whether its residual is too large.
+  bool* misses;
   Slab<T> h;
   Slab<T> z;
   /// The eigenvectors of the Schur form, as rows.
@@ -23,56 +24,91 @@ struct Arrays {
         taus(room.take<T>(n)),
         origins(room.take<int>(n)),
         exponents(room.take<int>(n)),
+        misses(room.take<bool>(vectors)),
         h(room.take_matrix<T>(n, n)),
         z(room.take_matrix<T>(n, vectors)),
         x(room.take_matrix<C>(n, vectors)) {}
 };
 
-/// A warp takes each vector of the Schur form back to the matrix that was given, and normalises it.
+/// Brings the largest entry to [1, 2), and returns the exponent that undoes this.
+template <class T>
+__device__ int normalize(Slab<T> a, T* spare) {
+  Real<T> largest = 0;
+  for_entries(a.rows, a.cols, [&](int i, int j) { largest = std::fmax(largest, size_of(a(i, j))); });
+  const int exponent = excess_exponent(team_max(largest, reinterpret_cast<Real<T>*>(spare)), 0);
+  for_entries(a.rows, a.cols, [&](int i, int j) { a(i, j) = times_power_of_two(a(i, j), -exponent); });
+  return exponent;
+}
+
+/// A warp takes each vector of the Schur form back to the matrix that was given, with a largest entry near
+/// one.
 template <class T, class C>
 __device__ void transform_back(const Arrays<T>& arrays, Slab<C> vectors) {
   const int n = vectors.rows;
   for (int j = warp_id(); j < n; j += warp_count()) {
-    C* vector = &vectors(0, j);
-    Real<T> square = 0;
+    int exponent = std::numeric_limits<int>::min() / 2;
     for (int i = lane_id(); i < n; i += warp_size) {
       C sum{};
       for (int c = 0; c < min(j + 2, n); ++c) sum += arrays.z(i, c) * arrays.x(j, c);
-      sum = times_power_of_two(sum, arrays.exponents[i]);
-      vector[arrays.origins[i]] = sum;
-      square += squared_magnitude(sum);
+      vectors(arrays.origins[i], j) = sum;
+      if (sum != C{}) exponent = max(exponent, std::ilogb(size_of(sum)) + arrays.exponents[i]);
     }
-    const Real<T> norm = std::sqrt(warp_sum(square));
-    __syncwarp();
-    const Phase<C> phase = find_phase(vector, n);
-    __syncwarp();
-    for (int i = lane_id(); i < n; i += warp_size) vector[i] = phase.turned(vector, i) / norm;
+    exponent = warp_max(exponent);
+    for (int i = lane_id(); i < n; i += warp_size) {
+      C& entry = vectors(arrays.origins[i], j);
+      entry = times_power_of_two(entry, arrays.exponents[i] - exponent);
+    }
   }
   __syncthreads();
 }
 
+/// Gives each vector norm one, and the sign convention.
+template <class C>
+__device__ void normalize_vectors(Slab<C> vectors) {
+  for (int j = warp_id(); j < vectors.cols; j += warp_count()) {
+    C* vector = &vectors(0, j);
+    Real<C> square = 0;
+    for (int i = lane_id(); i < vectors.rows; i += warp_size) square += squared_magnitude(vector[i]);
+    const Real<C> norm = std::sqrt(warp_sum(square));
+    const Phase<C> phase = find_phase(vector, vectors.rows);
+    __syncwarp();
+    for (int i = lane_id(); i < vectors.rows; i += warp_size) vector[i] = phase.turned(vector, i) / norm;
+  }
+  __syncthreads();
+}
+
+/// Against the member, which `arrays.h` holds and loses. Sets `arrays.misses`.
 template <class T, class C>
-__device__ bool has_small_residual(Slab<T> a, const C* values, Slab<C> vectors, T* spare) {
+__device__ bool residuals_within(int limit, const Arrays<T>& arrays, const C* values, Slab<C> vectors) {
   using R = Real<T>;
+  const Slab<T> a = arrays.h;
   const int n = a.rows;
-  R worst = 0;
+  const int exponent = normalize(a, arrays.spare);
   R norm = 0;
   for (int j = warp_id(); j < n; j += warp_count()) {
-    R residual = 0;
     R column = 0;
-    for (int i = lane_id(); i < n; i += warp_size) {
-      C sum = -values[j] * vectors(i, j);
-      for (int c = 0; c < n; ++c) sum += a(i, c) * vectors(c, j);
-      residual += squared_magnitude(sum);
-      column += squared_magnitude(a(i, j));
-    }
-    worst = std::fmax(worst, size_of(warp_sum(residual)));
+    for (int i = lane_id(); i < n; i += warp_size) column += squared_magnitude(a(i, j));
     norm = std::fmax(norm, warp_sum(column));
   }
-  const R limit = R(balanced_residual_limit) * n * std::numeric_limits<R>::epsilon();
-  worst = team_max(worst, reinterpret_cast<R*>(spare));
-  return worst <= limit * limit * team_max(norm, reinterpret_cast<R*>(spare));
+  const R bound = squared_magnitude(R(limit * n) * std::numeric_limits<R>::epsilon()) *
+                  team_max(norm, reinterpret_cast<R*>(arrays.spare));
+  bool all = true;
+  for (int j = warp_id(); j < n; j += warp_count()) {
+    R residual = 0;
+    for (int i = lane_id(); i < n; i += warp_size) {
+      C sum = -times_power_of_two(values[j], -exponent) * vectors(i, j);
+      for (int c = 0; c < n; ++c) sum += a(i, c) * vectors(c, j);
+      residual += squared_magnitude(sum);
+    }
+    const bool within = warp_sum(residual) <= bound;
+    if (lane_id() == 0) arrays.misses[j] = !within;
+    all &= within;
+  }
+  return __syncthreads_and(all);
 }
+
+/// In order. `balanced_residual_limit` says when the next is made.
+enum class Attempt { balanced, mending, unbalanced };
 
 template <class T, class C>
 __device__ Status solve(const View<const T>& member, const Arrays<T>& arrays, C* values, Slab<C> vectors) {
@@ -80,23 +116,40 @@ __device__ Status solve(const View<const T>& member, const Arrays<T>& arrays, C*
   const int n = h.rows;
   const Loaded loaded = load(member, h, arrays.spare);
   if (!loaded.finite) return Status::non_finite;
-  for (bool may_scale = true;; may_scale = false) {
-    for_entries(n, 1, [&](int i, int) { arrays.exponents[i] = 0; });
-    const Core core = isolate_eigenvalues(h, arrays.origins);
-    const bool scaled = may_scale && even_out(h, core, arrays.exponents);
-    const int exponent = scaled ? restore_norm(h, core, arrays.spare) : 0;
+  for (Attempt attempt = Attempt::balanced;; load(member, h, arrays.spare)) {
+    const bool mending = attempt == Attempt::mending;
+    bool trusted = !mending;
+    if (!mending) {
+      for_entries(n, 1, [&](int i, int) { arrays.exponents[i] = 0; });
+      const Core core = isolate_eigenvalues(h, arrays.origins);
+      trusted = attempt == Attempt::unbalanced || !even_out(h, core, arrays.exponents);
+    }
     reduce_to_hessenberg(h, arrays.z, arrays.taus, arrays.spare);
-    if (!reduce_to_schur(h, arrays.z)) return Status::no_convergence;
-    for_entries(n, 1, [&](int j, int) {
-      const C value = schur_value(h, j);
-      values[j] = times_power_of_two(value, exponent);
-      if (vectors.cols > 0) schur_vector(h, j, value, first_row(arrays.x.corner(j, 0)));
-    });
+    if (!reduce_to_schur(h, arrays.z)) {
+      if (trusted) return Status::no_convergence;
+      attempt = Attempt::unbalanced;
+      continue;
+    }
+    if (!mending) for_entries(n, 1, [&](int j, int) { values[j] = schur_value<C>(h, j); });
     if (vectors.cols == 0) break;
-    transform_back(arrays, vectors);
-    if (!scaled) break;
+
+    const int exponent = normalize(h, arrays.spare);
+    for_entries(n, 1, [&](int j, int) {
+      const Line<C> x = first_row(arrays.x.corner(j, 0));
+      const C value = times_power_of_two(values[j], -exponent);
+      if (!mending) {
+        schur_vector(h, j, value, x);
+      } else if (arrays.misses[j]) {
+        mend_vector(h, arrays.z, value, &vectors(0, j), x);
+      }
+    });
+    if (!mending) transform_back(arrays, vectors);
+    normalize_vectors(vectors);
+    if (trusted) break;
     load(member, h, arrays.spare);
-    if (has_small_residual(h, values, vectors, arrays.spare)) break;
+    if (residuals_within(mending ? mended_residual_limit : balanced_residual_limit, arrays, values, vectors))
+      break;
+    attempt = mending ? Attempt::unbalanced : Attempt::mending;
   }
   for_entries(n, 1, [&](int j, int) { values[j] = times_power_of_two(values[j], loaded.exponent); });
   return Status::ok;

@@ -2,19 +2,11 @@
 // five accesses for each entry that a reflector meets.
 #pragma once
 
+#include "kernels/batch/line.hpp"
 #include "kernels/cuda/batch/team.cuh"
 #include "kernels/cuda/reflector.cuh"
 
 namespace eigentile::kernels::batch {
-
-template <class T>
-struct Line {
-  T* data;
-  int size;
-  int stride;
-
-  constexpr T& operator[](int i) const { return data[i * stride]; }
-};
 
 template <class T>
 constexpr Line<T> first_column(Slab<T> a) {
@@ -30,9 +22,13 @@ constexpr Line<T> first_row(Slab<T> a) {
 template <class T>
 __device__ Reflector<T> reflect(Line<T> x, bool conjugated = false) {
   // Every warp sums all of it, which is sooner than sharing the work and the sums.
-  Real<T> tail = 0;
-  for (int i = 1 + lane_id(); i < x.size; i += warp_size) tail += squared_magnitude(x[i]);
-  const Reflector<T> reflector = make_reflector(conjugated ? conjugate(x[0]) : x[0], warp_sum(tail));
+  const auto squares_times = [&](Real<T> factor) {
+    Real<T> sum = 0;
+    for (int i = 1 + lane_id(); i < x.size; i += warp_size) sum += squared_magnitude(x[i] * factor);
+    return warp_sum(sum);
+  };
+  const Reflector<T> reflector =
+      make_reflector(conjugated ? conjugate(x[0]) : x[0], squares_times(1), squares_times);
   __syncthreads();
   for (int i = threadIdx.x; i < x.size; i += blockDim.x) {
     x[i] = i == 0 ? T(1) : (conjugated ? conjugate(x[i]) : x[i]) * reflector.scale;

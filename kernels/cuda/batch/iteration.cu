@@ -1,6 +1,6 @@
 // The three kernels of iteration.cuh. Replaying is bound by shared memory: a load, a store and a broadcast
 // for each rotation and warp.
-#include "kernels/cuda/batch/sweeps.cuh"
+#include "kernels/cuda/batch/iteration.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -11,9 +11,9 @@ constexpr Index log_size(Index n) { return 5 * n * n / 4 + 8 * n; }
 template <class R>
 __device__ void advance(const Iteration<R>& iteration, Index k, Line<R> d, Line<R> e) {
   const Tile<Rotation<R>> logs = iteration.logs[k];
-  Sweeps<R> sweeps(d, e, logs.cols > 0 ? logs.data : nullptr, logs.cols > 1 ? logs.data + logs.ld : nullptr);
-  if (!sweeps.run(iteration.problem, iteration.progress[k], logs.rows))
-    iteration.statuses.set(k, Status::no_convergence);
+  Sweeps<R> sweeps(iteration.problem, d, e, logs.cols > 0 ? logs.data : nullptr,
+                   logs.cols > 1 ? logs.data + logs.ld : nullptr);
+  if (!sweeps.run(iteration.progress[k], logs.rows)) iteration.statuses.set(k, Status::no_convergence);
 }
 
 /// A thread for each member, with the diagonals interleaved in shared memory.
@@ -76,12 +76,15 @@ __global__ void replay_kernel(Iteration<R> iteration, Packed<T> vectors, int sid
 
   const Rotation<R>* log = &iteration.logs[k](0, side);
   for (Rotation<R> header = *log++; header.s != 0;) {
-    const int length = static_cast<int>(header.s);
+    const int length = static_cast<int>(std::abs(header.s));
     // The next header comes along.
 #pragma unroll 4
     for (int i = lane_id(); i <= length; i += warp_size) staged[i] = log[i];
     __syncwarp();
-    rotate_row(mine + static_cast<int>(header.c) * warp_size, warp_size, staged, length);
+    // A constant stride goes into the instructions' offsets.
+    T* const first = mine + static_cast<int>(header.c) * warp_size;
+    header.s > 0 ? rotate_row(first, warp_size, staged, length)
+                 : rotate_row(first, -warp_size, staged, length);
     header = staged[length];
     log += length + 1;
     __syncwarp();
@@ -92,9 +95,11 @@ __global__ void replay_kernel(Iteration<R> iteration, Packed<T> vectors, int sid
 template <class T>
 __device__ void replay_in_place(const Rotation<Real<T>>* log, Slab<T> vectors) {
   for (int row = threadIdx.x; row < vectors.rows; row += blockDim.x) {
-    for (const auto* header = log; header->s != 0; header += static_cast<int>(header->s) + 1) {
-      rotate_row(&vectors(row, static_cast<int>(header->c)), vectors.ld, header + 1,
-                 static_cast<int>(header->s));
+    for (const auto* header = log; header->s != 0;) {
+      const int length = static_cast<int>(std::abs(header->s));
+      rotate_row(&vectors(row, static_cast<int>(header->c)), header->s > 0 ? vectors.ld : -vectors.ld,
+                 header + 1, length);
+      header += length + 1;
     }
   }
 }

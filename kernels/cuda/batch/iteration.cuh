@@ -2,29 +2,12 @@
 //
 // Finding the rotations is serial, so one thread does it for each member and writes them to a log. Applying
 // them is independent for each row of the vectors, so a warp replays the log on 32 rows in shared memory.
-// Values are accurate relative to the largest.
 #pragma once
 
+#include "kernels/batch/sweeps.hpp"
 #include "kernels/cuda/batch/householder.cuh"
-#include "kernels/problem.hpp"
 
 namespace eigentile::kernels::batch {
-
-/// Columns x and y become c x + s y and c y - s x. A log is a series of sweeps, each headed by its first
-/// column in `c` and its length in `s`; a length of zero ends it.
-template <class R>
-struct alignas(2 * sizeof(R)) Rotation {
-  R c;
-  R s;
-};
-
-struct Progress {
-  /// The order of the leading part that is not diagonal yet. Zero for a member that is not finite.
-  int open;
-  int sweeps;
-  /// From `load`.
-  int exponent;
-};
 
 template <class R>
 struct Iteration {
@@ -42,7 +25,7 @@ struct Iteration {
 
   /// Called by one thread once the diagonals are stored.
   __device__ void begin(Index k, Loaded loaded) const {
-    progress[k] = {loaded.finite ? size() : 0, 0, loaded.exponent};
+    progress[k] = {loaded.finite ? size() : 0, 0, 0, loaded.exponent};
     statuses.set(k, loaded.status());
   }
 };

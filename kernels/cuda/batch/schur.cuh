@@ -5,6 +5,7 @@
 // it.
 #pragma once
 
+#include "kernels/batch/schur_vectors.hpp"
 #include "kernels/cuda/batch/householder.cuh"
 
 namespace eigentile::kernels::batch {
@@ -29,12 +30,16 @@ __device__ void reduce_to_hessenberg(Slab<T> h, Slab<T> z, T* taus, T* spare) {
   form_product(z.corner(1, 1), max(n - 2, 0), taus, spare);
 }
 
-/// The two eigenvalues of a matrix with this diagonal, and this product of the other two entries.
+template <class T>
+using NativeComplex = cuda::std::complex<Real<T>>;
+
+/// The two eigenvalues of this matrix of order two.
 template <class T>
 struct Shifts {
   T first;
+  T above;
+  T below;
   T second;
-  T product;
 };
 
 template <class T>
@@ -46,18 +51,14 @@ __device__ Shifts<T> choose_shifts(Slab<T> h, int low, int high, int stalled) {
     const R size = top ? size_of(h(low + 1, low)) + size_of(h(low + 2, low + 1))
                        : size_of(h(high, high - 1)) + size_of(h(high - 1, high - 2));
     const T centre = (top ? h(low, low) : h(high, high)) + R(0.75) * size;
-    return {centre, centre, R(-0.4375) * size * size};
+    return {centre, R(-0.4375) * size, size, centre};
   }
-  const Shifts<T> corner{h(high - 1, high - 1), h(high, high), h(high - 1, high) * h(high, high - 1)};
+  const Shifts<T> corner{h(high - 1, high - 1), h(high - 1, high), h(high, high - 1), h(high, high)};
   if constexpr (!is_complex<T>) {
     // Of two real ones, the nearer twice.
-    const T half_gap = (corner.first - corner.second) / 2;
-    const T square = half_gap * half_gap + corner.product;
-    if (square > 0) {
-      const T nearer =
-          corner.second - corner.product / (half_gap + std::copysign(std::sqrt(square), half_gap));
-      return {nearer, nearer, 0};
-    }
+    const auto nearer =
+        ValuePair<NativeComplex<T>>(corner.first, corner.above, corner.below, corner.second).second;
+    if (nearer.imag() == 0) return {nearer.real(), 0, 0, nearer.real()};
   }
   return corner;
 }
@@ -100,10 +101,13 @@ template <class T>
 __device__ void francis_sweep(Slab<T> h, Slab<T> z, int low, int high, Shifts<T> shifts) {
   const int top = z.cols > 0 ? 0 : low;
   const int end = z.cols > 0 ? h.cols : high + 1;
-  // The first column of the shift polynomial, from differences, which are exact in a cluster.
+  // The first column of the shift polynomial, from differences, which are exact in a cluster. One factor of
+  // each product is scaled to at most one, or they could overflow or underflow.
   const T gap = h(low, low) - shifts.first;
-  const T below = h(low + 1, low);
-  Bulge<T> bulge(gap * (h(low, low) - shifts.second) - shifts.product + h(low, low + 1) * below,
+  const Real<T> unit = 1 / (size_of(gap) + size_of(h(low + 1, low)) + size_of(shifts.below));
+  const T below = h(low + 1, low) * unit;
+  Bulge<T> bulge(gap * unit * (h(low, low) - shifts.second) - shifts.below * unit * shifts.above +
+                     h(low, low + 1) * below,
                  below * (gap + (h(low + 1, low + 1) - shifts.second)), below * h(low + 2, low + 1), true);
   __syncthreads();
   for (int k = low; k < high; ++k) {
@@ -125,21 +129,50 @@ __device__ void francis_sweep(Slab<T> h, Slab<T> z, int low, int high, Shifts<T>
   }
 }
 
-/// The Hessenberg matrix has a norm near one. False if the bound on the sweeps is reached.
+/// Whether h(i, i - 1) is negligible beside its neighbours, and by Ahues and Tisseur's test would not disturb
+/// a small eigenvalue either.
+template <class T>
+__device__ bool is_negligible(Slab<T> h, int i) {
+  using R = Real<T>;
+  constexpr R epsilon = std::numeric_limits<R>::epsilon();
+  const R below = size_of(h(i, i - 1));
+  const R own = size_of(h(i, i));
+  R neighbours = size_of(h(i - 1, i - 1)) + own;
+  if (neighbours == 0)
+    neighbours = (i > 1 ? size_of(h(i - 1, i - 2)) : 0) + (i + 1 < h.rows ? size_of(h(i + 1, i)) : 0);
+  if (below > epsilon / 2 * neighbours) return false;
+  const R above = size_of(h(i - 1, i));
+  const R gap = size_of(h(i - 1, i - 1) - h(i, i));
+  const R sum = std::fmax(below, above) + std::fmax(own, gap);
+  return std::fmin(below, above) * (std::fmax(below, above) / sum) <=
+         std::fmax(epsilon * std::fmin(own, gap) * (std::fmax(own, gap) / sum), least_safe_square<R>);
+}
+
+/// For one warp.
+template <class T>
+__device__ Real<T> largest_entry(Slab<T> a) {
+  Real<T> largest = 0;
+  for (int j = 0; j < a.cols; ++j) {
+    for (int i = lane_id(); i < a.rows; i += warp_size) largest = std::fmax(largest, size_of(a(i, j)));
+  }
+  return warp_max(largest);
+}
+
+/// False if the bound on the sweeps is reached.
 template <class T>
 __device__ bool reduce_to_schur(Slab<T> h, Slab<T> z) {
   using R = Real<T>;
-  constexpr R epsilon = std::numeric_limits<R>::epsilon();
   int sweeps_left = 30 * max(h.rows, 10);
   int stalled = 0;
-  for (int high = h.rows - 1; high > 0;) {
-    // Relative to its neighbours, unless that takes too long, as among the rounding errors of a low rank.
-    const R floor = stalled < 15 ? epsilon * epsilon : epsilon;
-    int low = 0;
+  for (int low = 0, high = h.rows - 1; high > 0;) {
+    // Where the neighbours' test takes too long, as among the rounding errors of a low rank, the block's norm
+    // serves.
+    const int order = high - low + 1;
+    const R norm = stalled < 15 ? 0 : largest_entry(h.corner(low, low).first(order, order));
+    const R floor = std::fmax(std::numeric_limits<R>::epsilon() * norm, least_safe_square<R>);
+    low = 0;
     for (int i = 1 + lane_id(); i <= high; i += warp_size) {
-      if (size_of(h(i, i - 1)) <=
-          std::fmax(floor, epsilon / 2 * (size_of(h(i - 1, i - 1)) + size_of(h(i, i)))))
-        low = i;
+      if (size_of(h(i, i - 1)) <= floor || is_negligible(h.first(high + 1, high + 1), i)) low = i;
     }
     low = warp_max(low);
     __syncthreads();

@@ -98,7 +98,7 @@ struct SpreadColumn {
     }
     for (int mask = 1; mask < spread.lanes; mask *= 2)
       largest = std::fmax(largest, from_partner(largest, mask));
-    const Loaded loaded = Loaded::with_largest(largest);
+    const Loaded loaded = Loaded::to_column_exponent(largest);
     const auto scaled = scaling_by<T>(-loaded.exponent);
 #pragma unroll
     for (T& x : at) x = scaled(x);

@@ -7,6 +7,7 @@
 #include "kernels/batch/solvers.hpp"
 #include "kernels/columns.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/cuda/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
 
 namespace eigentile::kernels::batch {
@@ -116,16 +117,6 @@ __device__ void for_entries(int rows, int cols, Action action) {
   __syncthreads();
 }
 
-template <class T>
-__device__ T warp_max(T x) {
-#pragma unroll
-  for (int mask = warp_size / 2; mask > 0; mask /= 2) {
-    const T other = from_partner(x, mask);
-    x = other > x ? other : x;
-  }
-  return x;
-}
-
 /// `spare` has an entry for each warp.
 template <class R>
 __device__ R team_max(R mine, R* spare) {
@@ -135,21 +126,6 @@ __device__ R team_max(R mine, R* spare) {
   for (int warp = 0; warp < warp_count(); ++warp) mine = spare[warp] > mine ? spare[warp] : mine;
   __syncthreads();
   return mine;
-}
-
-/// As `largest_part`, in the type's own precision.
-template <class T>
-__device__ Real<T> size_of(T x) {
-  const Real<T> real = std::abs(real_part(x));
-  const Real<T> imag = std::abs(imag_part(x));
-  if (!(real <= std::numeric_limits<Real<T>>::max() && imag <= std::numeric_limits<Real<T>>::max()))
-    return std::numeric_limits<Real<T>>::infinity();
-  return real > imag ? real : imag;
-}
-
-template <class T>
-__device__ T times_power_of_two(T x, int exponent) {
-  return from_parts<T>(std::ldexp(real_part(x), exponent), std::ldexp(imag_part(x), exponent));
 }
 
 /// `times_power_of_two` for many entries, as two factors that are both normal numbers.
@@ -170,17 +146,21 @@ struct Loaded {
   /// The member is the copy times 2 to this power.
   int exponent;
 
-  /// From the largest `size_of` an entry.
+  /// Both take the largest `size_of` an entry. The first is for a whole member.
   template <class R>
-  __device__ static Loaded with_largest(R largest) {
-    const bool finite = largest <= std::numeric_limits<R>::max();
-    return {finite, finite && largest > 0 ? std::ilogb(largest) : 0};
+  __device__ static Loaded to_safe_range(R largest, Index rows, Index cols) {
+    return {largest <= std::numeric_limits<R>::max(),
+            excess_exponent(largest, highest_safe_exponent<R>(rows, cols))};
+  }
+  template <class R>
+  __device__ static Loaded to_column_exponent(R largest) {
+    return {largest <= std::numeric_limits<R>::max(), excess_exponent(largest, 0) - column_exponent<R>};
   }
 
   __device__ Status status() const { return finite ? Status::ok : Status::non_finite; }
 };
 
-/// Copies a member with its largest entry scaled to [1, 2). A Hermitian one is read from its lower triangle.
+/// Copies a member and scales it to the safe range. A Hermitian one is read from its lower triangle.
 template <class T>
 __device__ Loaded load(const View<const T>& source, Slab<T> target, T* spare, bool hermitian = false) {
   const int rows = static_cast<int>(source.rows);
@@ -197,7 +177,8 @@ __device__ Loaded load(const View<const T>& source, Slab<T> target, T* spare, bo
     target(i, j) = x;
     largest = std::fmax(largest, size_of(x));
   });
-  const Loaded loaded = Loaded::with_largest(team_max(largest, reinterpret_cast<Real<T>*>(spare)));
+  const Loaded loaded =
+      Loaded::to_safe_range(team_max(largest, reinterpret_cast<Real<T>*>(spare)), rows, cols);
   if (loaded.exponent != 0) {
     for_entries(rows, cols,
                 [&](int i, int j) { target(i, j) = times_power_of_two(target(i, j), -loaded.exponent); });

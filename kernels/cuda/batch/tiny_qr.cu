@@ -24,8 +24,8 @@ struct Column {
   __device__ static int number() { return lane_id() % lanes_for<size>; }
   __device__ static T from_column(T x, int j) { return from_lane(x, lane_id() - number() + j); }
 
-  /// Returns the largest `size_of` an entry.
-  __device__ __forceinline__ Real<T> load(const View<const T>& member, int j) {
+  /// Scales the column by a power of two of its own, which changes nothing but that column of R.
+  __device__ __forceinline__ Loaded load(const View<const T>& member, int j) {
     Real<T> largest = 0;
 #pragma unroll
     for (int i = 0; i < size; ++i) {
@@ -33,7 +33,15 @@ struct Column {
       at[i] = member.conjugated ? conjugate(x) : x;
       largest = std::fmax(largest, size_of(x));
     }
-    return largest;
+    const Loaded loaded = Loaded::to_column_exponent(largest);
+    scale(-loaded.exponent);
+    return loaded;
+  }
+
+  /// For a whole warp.
+  __device__ static bool in_all_columns(bool condition) {
+    constexpr unsigned lanes = all_lanes >> (warp_size - lanes_for<size>);
+    return (__ballot_sync(all_lanes, !condition) >> (lane_id() - number()) & lanes) == 0;
   }
 
   __device__ __forceinline__ void scale(int exponent) {
@@ -79,17 +87,6 @@ struct Column {
 };
 
 template <class T, int size>
-__device__ __forceinline__ Loaded load_column(const View<const T>& member, Column<T, size>& a) {
-  Real<T> largest = a.load(member, a.number());
-#pragma unroll
-  for (int mask = lanes_for<size> / 2; mask > 0; mask /= 2)
-    largest = std::fmax(largest, from_partner(largest, mask));
-  const Loaded loaded = Loaded::with_largest(largest);
-  a.scale(-loaded.exponent);
-  return loaded;
-}
-
-template <class T, int size>
 __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, StatusRow statuses) {
   using Own = Column<T, size>;
   // The lanes that are left over take part in the shuffles.
@@ -98,7 +95,9 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
   const int reflectors = static_cast<int>(std::min(members.rows(), members.cols()));
   const int column = Own::number();
   Own a;
-  const Loaded loaded = load_column(members[k], a);
+  const Loaded loaded = a.load(members[k], column);
+  const bool finite = Own::in_all_columns(loaded.finite);
+  if (exists && column == 0) statuses.set(k, finite ? Status::ok : Status::non_finite);
 
   T own_tau{};
 #pragma unroll
@@ -117,7 +116,6 @@ __global__ void tiny_qr_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, S
 #pragma unroll
     for (int i = j; i < size; ++i) a.at[i] = i == j ? T(h.beta) : v.at[i];
   }
-  if (exists && column == 0) statuses.set(k, loaded.status());
   const auto restored = scaling_by<T>(loaded.exponent);
   Own::store(rs[k], exists, [&](int i) { return i > column ? T{} : restored(a.at[i]); });
   if (qs.empty()) return;
@@ -158,19 +156,16 @@ __global__ void pairs_kernel(Members<T> members, Packed<T> qs, Packed<T> rs, Sta
   const Index k = first + min(static_cast<int>(threadIdx.x), count - 1);
   const View<const T> member = members[k];
   Column<T, 2> a[2];
-  Real<T> largest = 0;
-#pragma unroll
-  for (int j = 0; j < 2; ++j) largest = std::fmax(largest, a[j].load(member, j));
-  const Loaded loaded = Loaded::with_largest(largest);
-  for (auto& column : a) column.scale(-loaded.exponent);
-  if (threadIdx.x < count) statuses.set(k, loaded.status());
+  const Loaded loaded[2]{a[0].load(member, 0), a[1].load(member, 1)};
+  if (threadIdx.x < count) statuses.set(k, loaded[0].finite ? loaded[1].status() : Status::non_finite);
 
   const Reflector<T> h = make_reflector(a[0].at[0], squared_magnitude(a[0].at[1]));
   const Column<T, 2> v{{1, a[0].at[1] * h.scale}};
   a[1].reflect(0, v, conjugate(h.tau));
   const Reflector<T> last = make_reflector(a[1].at[1], 0);
   Column<T, 2> r[2]{{{h.beta, 0}}, {{a[1].at[0], last.beta}}};
-  for (auto& column : r) column.scale(loaded.exponent);
+#pragma unroll
+  for (int j = 0; j < 2; ++j) r[j].scale(loaded[j].exponent);
   store_pairs(r, rs, first, count);
   if (qs.empty()) return;
 

@@ -138,7 +138,7 @@ __device__ Loaded load_strips(const View<const T>& source, Real<T>* spare, Place
 #pragma unroll
     for (int k = 0; k < width; ++k) largest = std::fmax(largest, size_of(row[k]));
   });
-  const Loaded loaded = Loaded::with_largest(team_max(largest, spare));
+  const Loaded loaded = Loaded::to_safe_range(team_max(largest, spare), n, n);
   for_rows([&](int strip, int i, Row<T>& row) {
 #pragma unroll
     for (int k = 0; k < width; ++k)
@@ -146,15 +146,6 @@ __device__ Loaded load_strips(const View<const T>& source, Real<T>* spare, Place
     row.store(place(strip) + i * Row<T>::pack_size, strips.height(strip));
   });
   return loaded;
-}
-
-/// The shares of warps that the block lacks are zero.
-template <class R>
-__device__ R team_sum(R mine, R (&shares)[most_warps]) {
-  mine = warp_sum(mine);
-  if (lane_id() == 0) shares[warp_id()] = mine;
-  __syncthreads();
-  return sum_of_shares<most_warps>(shares);
 }
 
 /// Shared memory holds the vectors, unless those are `far_vectors`, and the strips from `first_near` on.
@@ -215,7 +206,7 @@ __global__ void __launch_bounds__(largest_team, 1)
       vectors.w[i] = tau * product;
       if (i == j) shared.first_product = tau * product;
     }
-    const R correction = squared_magnitude(tau) * team_sum(curvature, shared.curvature_shares) / 2;
+    const R correction = squared_magnitude(tau) * block_sum(curvature, shared.curvature_shares) / 2;
     const T first_w = shared.first_product - correction;
 
     R tail = 0;
@@ -232,9 +223,16 @@ __global__ void __launch_bounds__(largest_team, 1)
       if (i == j + 1) shared.head = x;
       if (i > j + 1) tail += squared_magnitude(x);
     }
-    tail = team_sum(tail, shared.tail_shares);
+    tail = block_sum(tail, shared.tail_shares);
 
-    const Reflector<T> h = make_reflector(j + 1 < n ? shared.head : T{}, tail);
+    const Reflector<T> h = make_reflector(j + 1 < n ? shared.head : T{}, tail, [&](R factor) {
+      R squares = 0;
+#pragma unroll 1
+      for (int i = j + 2 + threadIdx.x; i < n; i += blockDim.x)
+        squares += squared_magnitude(vectors.reflector[i] * factor);
+      __syncthreads();
+      return block_sum(squares, shared.tail_shares);
+    });
     tau = h.tau;
     if (threadIdx.x == 0) {
       diagonals(j, 1) = h.beta;

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace eigentile::kernels::batch {
+
+/// A row or a column of a member, with 32-bit indices.
+template <class T>
+struct Line {
+  T* data;
+  int size;
+  int stride;
+
+  constexpr T& operator[](int i) const { return data[i * stride]; }
+  constexpr Line part(int first, int count) const { return {&(*this)[first], count, stride}; }
+  constexpr Line reversed() const { return {&(*this)[size - 1], size, -stride}; }
+};
+
+}  // namespace eigentile::kernels::batch
