@@ -11,7 +11,7 @@ add_executable(planted_error_test planted_error_test.cpp)
 target_link_libraries(planted_error_test PRIVATE solver_properties ${CMAKE_DL_LIBS})
 
 if(eigentile_built_with_cuda)
-  target_sources(solver_test PRIVATE busy_gpu_test.cpp occupy.cu)
+  target_sources(solver_test PRIVATE busy_gpu_test.cpp cublas_environment_test.cpp occupy.cu)
   target_link_libraries(solver_test PRIVATE CUDA::cudart)
   target_compile_definitions(planted_error_test PRIVATE EIGENTILE_TEST_CUDA)
 endif()
