@@ -1,0 +1,3 @@
+add_executable(contention_test contention_test.cpp kernel_paths.cpp neighbours.cu)
+target_link_libraries(contention_test PRIVATE test_support CUDA::cudart)
+gtest_discover_tests(contention_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

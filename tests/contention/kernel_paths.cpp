@@ -1,0 +1,154 @@
+#include "tests/contention/kernel_paths.hpp"
+
+#include <eigentile/blas.hpp>
+#include <string_view>
+
+#include "tests/batch/members.hpp"
+
+namespace eigentile::test {
+namespace {
+
+template <class T>
+std::size_t hash_of(const Matrix<T>& result) {
+  const Matrix<T> host = result.to(Device::host());
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(host.data()), host.size() * sizeof(T)});
+}
+template <class T>
+std::size_t hash_of(const Batch<T>& result) {
+  return hash_of(result.elements());
+}
+template <class Result>
+std::size_t hash_of(const Result& result) {
+  if constexpr (requires { result.rank; }) {
+    return hash_of(result.x) + hash_of(result.residuals) + hash_of(result.singular_values);
+  } else if constexpr (requires { result.vh; }) {
+    return hash_of(result.u) + hash_of(result.s) + hash_of(result.vh);
+  } else {
+    const auto& [first, second] = result;
+    return hash_of(first) + hash_of(second);
+  }
+}
+
+enum class Entries {
+  gaussian,
+  /// Defeats Cholesky QR, and lowers the rank.
+  repeated_columns,
+  /// Rows and columns shrink until their squares underflow, in any type.
+  graded,
+};
+
+template <class T>
+Matrix<T> matrix(Index rows, Index cols, Entries entries = Entries::gaussian, Index count = 1) {
+  const Dense noise = gaussian(rows, cols * count, is_complex<T>);
+  const auto grade = [](Index i, Index size) {
+    return std::pow(std::numeric_limits<Real<T>>::min(),
+                    0.4 * static_cast<double>(i) / static_cast<double>(size));
+  };
+  return narrow<T>(generate(rows, cols * count,
+                            [&](Index i, Index j) {
+                              if (entries == Entries::gaussian) return noise(i, j);
+                              if (entries == Entries::graded)
+                                return noise(i, j) * grade(i, rows) * grade(j % cols, cols);
+                              return noise(i, j / 2) * (j % 2 == 0 ? 1 : 1e4);
+                            }),
+                   Device::gpu());
+}
+
+template <class T>
+Batch<T> batch(Index count, Index rows, Index cols, Entries entries = Entries::gaussian) {
+  return {matrix<T>(rows, cols, entries, count), {count}, rows, cols};
+}
+
+template <class T>
+struct Cholesky {
+  static Cost cost(InOut<T> a) { return gemm_cost<T>(a.rows, a.rows, a.rows); }
+  static void run(const auto& context, InOut<T> a) { blas::potrf(context, Triangle::lower, a); }
+};
+
+template <class T>
+Matrix<T> cholesky_of_gram(const Matrix<T>& a) {
+  const TiledMatrix<T> gram = async::matmul(a.view().adjoint(), a.view());
+  Operation operation("cholesky", Device::gpu());
+  operation.submit<Cholesky<T>>(gram);
+  operation.wait();
+  return gram.get();
+}
+
+/// Every other row, so that neither stride is one.
+template <class T>
+View<const T> strided(const Matrix<T>& a) {
+  return {a.data(), a.rows() / 2, a.cols(), 2, a.rows(), a.device()};
+}
+
+// The inputs are made once, when the path is.
+#define PATH(call, ...)                                             \
+  KernelPath {                                                      \
+    #call " of " #__VA_ARGS__, [inputs = std::array{__VA_ARGS__}] { \
+      const auto& a = inputs.front();                               \
+      [[maybe_unused]] const auto& b = inputs.back();               \
+      return hash_of(call);                                         \
+    }                                                               \
+  }
+
+}  // namespace
+
+template <class T>
+std::vector<KernelPath> kernel_paths() {
+  using enum Entries;
+  static const Execution two_stages{.tiling = Tiling{0, 512}};
+  static const Execution chunks = in_chunks_of(200);
+  return {
+      PATH(eigh(a), matrix<T>(700, 700)),
+      PATH(eigh(a), matrix<T>(1300, 1300, graded)),
+      PATH(eigh(a, {}, two_stages), matrix<T>(1100, 1100)),
+      PATH(eigvalsh(a), matrix<T>(2100, 2100)),
+      PATH(svd(a), matrix<T>(1100, 1100)),
+      PATH(svdvals(a), matrix<T>(600, 500, graded)),
+      PATH(qr(a), matrix<T>(2000, 600)),
+      PATH(qr(a), matrix<T>(2000, 100, repeated_columns)),
+      PATH(qr(a), matrix<T>(40000, 40, repeated_columns)),
+      PATH(qr_raw(strided(a)), matrix<T>(1000, 300)),
+      PATH(lstsq(a, b), matrix<T>(900, 200), matrix<T>(900, 8)),
+      PATH(lstsq(a, b), matrix<T>(900, 100, repeated_columns), matrix<T>(900, 8)),
+      PATH(lstsq(a, b), matrix<T>(40, 900), matrix<T>(40, 8)),
+      PATH(cholesky_of_gram(a), matrix<T>(600, 300)),
+
+      PATH(eigh(a, {}, chunks), batch<T>(400, 50, 50)),
+      PATH(eigh(a, {}, chunks), batch<T>(200, 130, 130)),
+      PATH(eigh(a, {}, chunks), batch<T>(16, 400, 400, graded)),
+      PATH(eigvalsh(a, {}, chunks), batch<T>(200, 130, 130)),
+      PATH(svd(a, SvdMode::thin, chunks), batch<T>(400, 20, 20, graded)),
+      PATH(svd(a, SvdMode::thin, chunks), batch<T>(200, 70, 60)),
+      PATH(svd(a, SvdMode::thin, chunks), batch<T>(8, 260, 250)),
+      PATH(eig(a, chunks), batch<T>(400, 12, 12, graded)),
+      PATH(eig(a, chunks), batch<T>(200, 50, 50)),
+      PATH(qr(a), batch<T>(20000, 2, 2)),
+      PATH(qr(a), batch<T>(20000, 3, 3)),
+      PATH(qr(a), batch<T>(5000, 16, 16)),
+      PATH(qr(a, QrMode::reduced, chunks), batch<T>(400, 70, 70)),
+      PATH(qr(a, QrMode::reduced, chunks), batch<T>(200, 1100, 5)),
+      PATH(qr(a, QrMode::reduced, chunks), batch<T>(20, 1100, 70)),
+      PATH(lstsq(a, b, {}, chunks), batch<T>(400, 60, 20), batch<T>(400, 60, 3)),
+      PATH(lstsq(a, b, {}, chunks), batch<T>(400, 60, 20, repeated_columns), batch<T>(400, 60, 3)),
+      PATH(lstsq(a, b, {}, chunks), batch<T>(400, 4, 100), batch<T>(400, 4, 3)),
+
+      PATH(matmul(a, b), batch<T>(5000, 5, 5), batch<T>(5000, 5, 5)),
+      PATH(matmul(a, b), batch<T>(50, 100, 100), batch<T>(50, 100, 100)),
+      PATH(matmul(strided(a), b), matrix<T>(600, 300), matrix<T>(300, 300)),
+      PATH(matmul(a, b), matrix<T>(3, 100000), matrix<T>(100000, 3)),
+      PATH(matmul(a, b), matrix<T>(7, 100000), matrix<T>(100000, 8)),
+      PATH(matmul(a, b), matrix<T>(100000, 3), matrix<T>(3, 4)),
+  };
+}
+
+template <class T>
+std::vector<KernelPath> kernel_paths_of_a_small_gpu() {
+  return {PATH(svd(a), matrix<T>(600, 600)), PATH(eigh(a), matrix<T>(700, 700))};
+}
+
+#define INSTANTIATE(T)                                \
+  template std::vector<KernelPath> kernel_paths<T>(); \
+  template std::vector<KernelPath> kernel_paths_of_a_small_gpu<T>();
+EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigentile::test

@@ -1,0 +1,24 @@
+// Calls that between them run every CUDA kernel, with blocks enough for many multiprocessors. A new kernel
+// gets a call here.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace eigentile::test {
+
+struct KernelPath {
+  std::string name;
+  /// Repeats the call on the same input on GPU 0, and returns a hash of the results' bits.
+  std::function<std::size_t()> run;
+};
+
+template <class T>
+std::vector<KernelPath> kernel_paths();
+
+/// For a GPU whose limits are capped, which takes the kernels of smaller and older cards.
+template <class T>
+std::vector<KernelPath> kernel_paths_of_a_small_gpu();
+
+}  // namespace eigentile::test
