@@ -7,6 +7,7 @@
 
 eigentile::SystemInfo eigentile::system_info() {
   const runtime::Settings settings = runtime::current_settings();
+  runtime::refresh_cpu_allocation();
   const runtime::CpuAllocation& allocation = runtime::cpu_allocation();
   const runtime::Budget budget = runtime::resolve_budget(settings.budget, allocation);
   const runtime::GpuSurvey survey = runtime::allowed_gpus(settings.gpus);

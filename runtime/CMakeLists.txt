@@ -1,8 +1,8 @@
 add_library(eigentile_runtime OBJECT
-  backlog.cpp blas_buffer.cpp budget.cpp bus.cpp cost_model.cpp cpu_allocation.cpp distribution.cpp early_fetch.cpp execute.cpp
-  fork.cpp gpu_choice.cpp gpu_limits.cpp graph.cpp host_memory.cpp lifetime.cpp memory.cpp memory_pool.cpp
-  operation.cpp placement.cpp private_environment.cpp replicas.cpp residents.cpp scheduler.cpp settings.cpp
-  starpu_executor.cpp storage.cpp thread.cpp)
+  address_space.cpp backlog.cpp blas_buffer.cpp budget.cpp bus.cpp cost_model.cpp cpu_allocation.cpp distribution.cpp
+  early_fetch.cpp execute.cpp fork.cpp gpu_choice.cpp gpu_limits.cpp graph.cpp host_memory.cpp lifetime.cpp
+  malloc_reserve.cpp memory.cpp memory_pool.cpp operation.cpp placement.cpp private_environment.cpp replicas.cpp
+  residents.cpp scheduler.cpp settings.cpp starpu_executor.cpp starpu_workers.cpp storage.cpp thread.cpp)
 target_sources(eigentile_runtime PRIVATE
   explain/account.cpp explain/graphviz.cpp explain/report_text.cpp explain/trace.cpp explain/trace_file.cpp
   explain/wording.cpp)

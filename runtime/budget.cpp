@@ -10,6 +10,7 @@
 #include "runtime/explain/trace.hpp"
 #include "runtime/fork.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/starpu_executor.hpp"
 
 namespace eigentile::runtime {
 namespace {
@@ -81,12 +82,15 @@ namespace eigentile {
 
 void set_cpu_budget(std::string_view budget) {
   runtime::override_budget(runtime::parse_budget(budget));
-  runtime::apply_budget();
+  runtime::add_cpu_workers(runtime::apply_budget());
 }
 
 void set_cpu_budget(int cores) { set_cpu_budget(std::to_string(cores)); }
 
-int cpu_budget() { return runtime::apply_budget(); }
+int cpu_budget() {
+  runtime::refresh_cpu_allocation();
+  return runtime::apply_budget();
+}
 
 void set_framework_threads(int threads) noexcept { runtime::framework_threads = threads; }
 
@@ -94,14 +98,14 @@ ScopedCpuBudget::ScopedCpuBudget(std::string_view budget) {
   // A bad variable throws here, so that neither the opened scope nor the destructor meets it.
   runtime::current_settings();
   scope_ = runtime::open_budget_scope(runtime::parse_budget(budget));
-  runtime::apply_budget();
+  runtime::add_cpu_workers(runtime::apply_budget());
 }
 
 ScopedCpuBudget::ScopedCpuBudget(int cores) : ScopedCpuBudget(std::to_string(cores)) {}
 
 ScopedCpuBudget::~ScopedCpuBudget() {
   runtime::close_budget_scope(scope_);
-  runtime::apply_budget();
+  runtime::add_cpu_workers(runtime::apply_budget());
 }
 
 }  // namespace eigentile

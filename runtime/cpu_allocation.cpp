@@ -1,14 +1,16 @@
 #include "runtime/cpu_allocation.hpp"
 
 #include <dlfcn.h>
-#include <sched.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
-#include <set>
+#include <list>
+#include <mutex>
 #include <thread>
 
+#include "runtime/cpu_set.hpp"
 #include "runtime/fork.hpp"
 #include "runtime/text.hpp"
 
@@ -17,17 +19,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void add_affinity(pid_t thread, std::set<int>& cpus) {
-  cpu_set_t mask;
-  if (sched_getaffinity(thread, sizeof mask, &mask) != 0) return;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &mask)) cpus.insert(cpu);
+/// A program that pins each of its threads has spread its CPUs over their masks. A mask that includes the
+/// main thread's is left out: that thread merely began before the process was narrowed, as NumPy's do.
+void add_pinned_threads(CpuSet& cpus) {
+  const CpuSet main_mask = cpus;
+  std::error_code ignored;
+  for (fs::directory_iterator thread("/proc/self/task", ignored), end; thread != end;
+       thread.increment(ignored)) {
+    const auto id = parse_number<pid_t>(thread->path().filename().string());
+    if (const CpuSet mask = id ? affinity_of(*id) : CpuSet(); (main_mask & ~mask).any()) cpus |= mask;
   }
 }
 
 /// An OpenMP runtime that binds threads pins the first one as it loads. Its places are then the only
 /// record of what the job was given.
-void add_openmp_places(std::set<int>& cpus) {
+void add_openmp_places(CpuSet& cpus) {
   const auto binds = [](const char* name) { return environment_variable(name).has_value(); };
   if (!binds("OMP_PROC_BIND") && !binds("OMP_PLACES") && !binds("GOMP_CPU_AFFINITY") &&
       !binds("KMP_AFFINITY")) {
@@ -44,7 +50,7 @@ void add_openmp_places(std::set<int>& cpus) {
     for (int place = 0; place < places; ++place) {
       std::vector<int> members(count_cpus(place));
       list_cpus(place, members.data());
-      cpus.insert(members.begin(), members.end());
+      cpus |= to_set(members);
     }
     dlclose(library);
   }
@@ -90,28 +96,54 @@ Quota tightest_quota(const fs::path& root) {
   return tightest;
 }
 
-CpuAllocation read_allocation() {
-  std::set<int> cpus;
-  add_affinity(0, cpus);
-  const std::size_t callers = cpus.size();
-  std::error_code ignored;
-  for (fs::directory_iterator thread("/proc/self/task", ignored), end; thread != end;
-       thread.increment(ignored)) {
-    if (const auto id = parse_number<pid_t>(thread->path().filename().string())) add_affinity(*id, cpus);
-  }
+CpuAllocation read_allocation(const CpuSet& main_mask, bool with_pinned_threads) {
+  CpuSet cpus = main_mask;
+  if (with_pinned_threads) add_pinned_threads(cpus);
   add_openmp_places(cpus);
-  std::string reason =
-      cpus.size() == callers
-          ? "the process's affinity mask"
-          : "the masks of all threads and OpenMP's places: the calling thread is pinned to fewer";
-  if (cpus.empty()) {
-    for (int cpu = 0; cpu < std::max<int>(1, static_cast<int>(std::thread::hardware_concurrency())); ++cpu) {
-      cpus.insert(cpu);
-    }
+  const char* reason = cpus == main_mask
+                           ? "the process's affinity mask"
+                           : "the masks of pinned threads and OpenMP's places: the main thread has fewer";
+  if (cpus.none()) {
+    const int online = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, max_cpus);
+    for (int cpu = 0; cpu < online; ++cpu) cpus.set(cpu);
     reason = "all online CPUs: the affinity mask cannot be read";
   }
   const Quota quota = tightest_quota("/");
-  return {{cpus.begin(), cpus.end()}, reason, quota.cores, thread_limit(), quota.group};
+  return {to_list(cpus), reason, quota.cores, thread_limit(), quota.group};
+}
+
+/// One allocation for each mask that the main thread has had, so that readers need no lock.
+class Allocations {
+ public:
+  const CpuAllocation& current() {
+    const Entry* entry = current_;
+    return (entry != nullptr ? *entry : refresh()).allocation;
+  }
+
+  struct Entry {
+    CpuSet main_mask;
+    CpuAllocation allocation;
+  };
+
+  const Entry& refresh() {
+    const std::lock_guard lock(mutex_);
+    const CpuSet mask = affinity_of(getpid());
+    auto entry = std::ranges::find(entries_, mask, &Entry::main_mask);
+    // Only the first time: later, threads also have masks that are out of date, or are our own shares.
+    if (entry == entries_.end())
+      entry = entries_.insert(entry, {mask, read_allocation(mask, entries_.empty())});
+    current_ = &*entry;
+    return *entry;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::list<Entry> entries_;
+  std::atomic<const Entry*> current_ = nullptr;
+};
+
+Allocations& allocations() {
+  return per_process<Allocations>([] { return Allocations(); });
 }
 
 }  // namespace
@@ -137,6 +169,8 @@ std::vector<fs::path> cgroups_of(const fs::path& root, std::string_view controll
 
 std::optional<double> cgroup_quota(const fs::path& root) { return tightest_quota(root).cores; }
 
-const CpuAllocation& cpu_allocation() { return per_process<CpuAllocation>(read_allocation); }
+const CpuAllocation& cpu_allocation() { return allocations().current(); }
+
+void refresh_cpu_allocation() { allocations().refresh(); }
 
 }  // namespace eigentile::runtime

@@ -21,8 +21,10 @@ struct CpuAllocation {
   std::uint64_t quota_group = 0;
 };
 
-/// Read once in each process.
+/// As it was last read. The reference stays valid, and its address changes when the allocation does.
 const CpuAllocation& cpu_allocation();
+/// Follows a change of the main thread's affinity mask. It costs two system calls if there has been none.
+void refresh_cpu_allocation();
 
 /// The folders of this process's cgroup (version 1 or 2) and of its ancestors. `root` stands for "/".
 std::vector<std::filesystem::path> cgroups_of(const std::filesystem::path& root, std::string_view controller);

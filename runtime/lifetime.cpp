@@ -8,18 +8,21 @@
 #include "runtime/gpu_choice.hpp"
 #include "runtime/inside_task.hpp"
 #include "runtime/ledger/membership.hpp"
+#include "runtime/placement.hpp"
 #include "runtime/starpu_executor.hpp"
 
 namespace eigentile {
 
 void warm_up() {
   const runtime::GpuSetting gpus = runtime::current_settings().gpus;
-  runtime::gpu_for_host_data(gpus);
+  runtime::Placement placement{
+      .data = Device::host(), .gpu = runtime::gpu_for_host_data(gpus), .budget = cpu_budget()};
   if (gpus.names_gpus()) {
-    for (const GpuInfo& gpu : runtime::allowed_gpus(gpus).gpus) runtime::start_gpu(gpu.ordinal);
+    for (const GpuInfo& gpu : runtime::allowed_gpus(gpus).gpus)
+      placement.peers.push_back(&runtime::start_gpu(gpu.ordinal));
   }
   runtime::cost_model();
-  runtime::start_starpu();
+  if (runtime::starpu_is_usable()) runtime::start_starpu(placement);
 }
 
 void shutdown() {

@@ -9,6 +9,8 @@
 #include <optional>
 #include <utility>
 
+#include "runtime/address_space.hpp"
+
 namespace eigentile::runtime {
 namespace {
 
@@ -16,6 +18,8 @@ constexpr std::size_t alignment = 256;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 /// Keeps the search of the cache short.
 constexpr std::size_t max_cached_blocks = 512;
+/// For smaller blocks, asking the kernel for room would take longer than allocating them.
+constexpr std::size_t smallest_probed = std::size_t{256} << 10;
 
 bool is_huge(std::size_t bytes) { return bytes >= 2 * huge_page; }
 std::align_val_t host_alignment(std::size_t bytes) {
@@ -23,6 +27,7 @@ std::align_val_t host_alignment(std::size_t bytes) {
 }
 
 void* allocate_on_host(std::size_t bytes) {
+  if (bytes >= smallest_probed && !has_address_space(bytes)) return nullptr;
   void* memory = operator new(bytes, host_alignment(bytes), std::nothrow);
   if (memory != nullptr && is_huge(bytes)) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;

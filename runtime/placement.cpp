@@ -254,10 +254,16 @@ void distribute_or_refuse(Placement& placement, const Workload& workload, const 
 }
 
 /// Starts what the tasks will need, so that they cannot fail to, and the report counts it as start-up.
-void prepare(const Placement& placement) {
+void prepare(Placement& placement) {
   if (placement.uses_queues()) cost_model();
   if (placement.run_inline) return;
-  start_starpu();
+  try {
+    start_starpu(placement);
+  } catch (const ResourceError&) {
+    // A user's tasks may write what scheduled ones are still to read, and only StarPU orders those.
+    if (!placement.planned) throw;
+    placement.run_inline = true;
+  }
   if (placement.gpu != nullptr) ledger::membership().use_gpu(placement.gpu->ordinal());
 }
 
@@ -265,11 +271,12 @@ void prepare(const Placement& placement) {
 
 Placement place_operation(Device data, const Workload& workload, const Execution& execution) {
   const Settings settings = settings_for(execution);
+  // Work that is short enough to run inline stays out of the ledger, and on its caller's CPU.
+  const bool is_long = cpu_seconds(workload, 1) >= inline_seconds || workload.input_pending();
+  if (is_long && !data.is_gpu()) refresh_cpu_allocation();
   Placement placement = required_placement(data, settings, execution);
   placement.bytes_held = workload.bytes_held;
   placement.serial_seconds = prior_cpu_seconds(workload.cost);
-  // Work that is short enough to run inline stays out of the ledger.
-  const bool is_long = cpu_seconds(workload, 1) >= inline_seconds || workload.input_pending();
   if (is_long && !is_short_gpu_work(placement, workload, settings)) claim_share(placement, settings);
   const double on_cpus = cpu_seconds(workload, std::max(placement.share, 1));
   placement.verdict.cpu_seconds = on_cpus;
@@ -285,6 +292,7 @@ Placement place_operation(Device data, const Workload& workload, const Execution
 
 Placement place_unknown_work(Device data, const Execution& execution) {
   const Settings settings = settings_for(execution);
+  refresh_cpu_allocation();
   Placement placement = required_placement(data, settings, execution);
   placement.planned = false;
   claim_share(placement, settings);

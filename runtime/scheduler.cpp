@@ -35,7 +35,7 @@ void* Scheduler::Queue::pop() {
 
 void Scheduler::attach(int cpu_workers, std::function<void(int)> wake) {
   const std::lock_guard lock(mutex_);
-  workers_.assign(driver_count + cpu_workers, State::asleep);
+  workers_.assign(driver_count + cpu_workers, State::absent);
   cpu_workers_about_to_pop_ = 0;
   wake_ = std::move(wake);
 }

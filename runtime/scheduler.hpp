@@ -30,7 +30,8 @@ struct ReadyTask {
 
 class Scheduler {
  public:
-  /// `wake` is called with no lock held, and must make the worker call `pop` again.
+  /// For up to so many CPU workers, and the drivers. A worker joins with its first `pop`. `wake` is called
+  /// with no lock held, and must make the worker call `pop` again.
   void attach(int cpu_workers, std::function<void(int worker)> wake);
   /// With no task queued: returns once `wake` is no longer being called, so that the workers may end.
   void detach();
@@ -60,7 +61,7 @@ class Scheduler {
   Load load(int gpu);
 
  private:
-  enum class State { asleep, about_to_pop, running };
+  enum class State { absent, asleep, about_to_pop, running };
 
   class Queue {
    public:

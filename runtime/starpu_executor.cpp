@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <cstring>
 #include <eigentile/error.hpp>
 #include <mutex>
 
@@ -15,14 +14,13 @@
 #include "runtime/fork.hpp"
 #include "runtime/graph.hpp"
 #include "runtime/ledger/membership.hpp"
+#include "runtime/malloc_reserve.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/starpu_workers.hpp"
 #include "runtime/storage.hpp"
-#include "runtime/thread.hpp"
 
 namespace eigentile::runtime {
 namespace {
-
-static_assert(driver_count + max_cpu_workers <= STARPU_MAXCPUS);
 
 constexpr int not_started = -1;
 std::atomic<int> started_in_generation = not_started;
@@ -32,6 +30,7 @@ struct Session {
   /// Held to start, to stop and to submit: StarPU enters a task in its handles one by one, and two threads
   /// doing so at once could make a cycle.
   std::mutex mutex;
+  StarPuWorkers workers;
   std::size_t queue_capacity = 0;
 
   /// Guards what follows, which the destructor of any matrix touches.
@@ -56,9 +55,7 @@ int push_task(starpu_task* submitted) {
   return 0;
 }
 
-starpu_task* pop_task(unsigned /*context*/) {
-  return static_cast<starpu_task*>(scheduler().pop(starpu_worker_get_id()));
-}
+starpu_task* pop_task(unsigned /*context*/) { return static_cast<starpu_task*>(StarPuWorkers::pop()); }
 
 void run_task(void** /*buffers*/, void* argument) {
   ledger::membership().task_begins();
@@ -98,27 +95,30 @@ starpu_codelet* codelet() {
   return &instance;
 }
 
-void start_unless_running() {
-  if (started_in_generation != not_started) return;
-  [[maybe_unused]] static const bool registered = (finish_tasks_at_exit(), true);
-  // Workers for the largest budget, as it may grow; those outside it sleep.
-  const int cpu_workers = std::min(static_cast<int>(cpu_allocation().cpus.size()), max_cpu_workers);
-  scheduler().attach(cpu_workers, [](int worker) { starpu_wake_worker_relax_light(worker); });
-  ledger::membership();
-  int status = 0;
-  start_thread("eigentile", [&] {
+// These two need the session's mutex.
+void add_drivers(const Placement& placement) {
+  for (std::size_t k = 0; k < placement.gpu_count(); ++k)
+    session().workers.add_driver(placement.gpu_at(k).ordinal());
+}
+
+void start_workers_for(const Placement& placement) {
+  StarPuWorkers& workers = session().workers;
+  const auto bytes =
+      static_cast<std::size_t>(placement.gpu_first ? 0 : std::min(placement.bytes_held, 0x1p50));
+  if (started_in_generation == not_started) {
+    [[maybe_unused]] static const bool registered = (finish_tasks_at_exit(), true);
+    ledger::membership();
+    // Before the start, so that a child that is forked during it leaves StarPU alone.
     started_in_generation = fork_generation();
-    starpu_conf configuration;
-    starpu_conf_init(&configuration);
-    configuration.ncpus = driver_count + cpu_workers;
-    configuration.sched_policy = policy();
-    configuration.catch_signals = 0;
-    configuration.precedence_over_environment_variables = 1;
-    status = starpu_init(&configuration);
-  }).join();
-  if (status == 0) return;
-  started_in_generation = not_started;
-  throw ResourceError(std::string("StarPU did not start: ") + std::strerror(-status));
+    try {
+      workers.start(policy(), bytes);
+    } catch (...) {
+      started_in_generation = not_started;
+      throw;
+    }
+  }
+  if (!placement.data.is_gpu()) workers.add_cpu_workers(placement.budget, bytes);
+  add_drivers(placement);
 }
 
 /// StarPU calls `push_task` where nothing may fail.
@@ -137,6 +137,7 @@ TileHandle take_handle() {
     state.spare_handles.pop_back();
     return handle;
   }
+  require_malloc_reserve();
   if (state.spare_handles.capacity() <= state.handles.size())
     state.spare_handles.reserve(2 * state.handles.size() + 1);
   starpu_void_data_register(&state.handles.emplace_back());
@@ -158,6 +159,7 @@ std::vector<HandleAccess> handles_of(const Task& task) {
 }
 
 starpu_task* make_starpu_task(const std::vector<HandleAccess>& handles) {
+  require_malloc_reserve();
   starpu_task* task = starpu_task_create();
   task->cl = codelet();
   task->nbuffers = static_cast<int>(handles.size());
@@ -186,10 +188,20 @@ bool starpu_is_usable() {
   return started_in_generation == not_started || started_in_generation == fork_generation();
 }
 
-void start_starpu() {
-  if (started_in_generation != not_started) return;
+void start_starpu(const Placement& placement) {
   const std::lock_guard lock(session().mutex);
-  start_unless_running();
+  require_malloc_reserve();
+  start_workers_for(placement);
+}
+
+void add_cpu_workers(int budget) noexcept {
+  if (started_in_generation != fork_generation()) return;
+  const std::lock_guard lock(session().mutex);
+  try {
+    if (started_in_generation != not_started) session().workers.add_cpu_workers(budget, 0);
+  } catch (const std::bad_alloc&) {
+    return;
+  }
 }
 
 void stop_starpu() {
@@ -198,7 +210,6 @@ void stop_starpu() {
   if (started_in_generation != fork_generation() || backlog().tasks() > 0) return;
   // A task has ended for us a moment before it has for StarPU.
   starpu_task_wait_for_all();
-  scheduler().detach();
   std::vector<TileHandle> handles;
   {
     const std::lock_guard handle_lock(state.handle_mutex);
@@ -207,7 +218,7 @@ void stop_starpu() {
     state.spare_handles = std::vector<TileHandle>();
   }
   for (TileHandle handle : handles) starpu_data_unregister_no_coherency(handle);
-  starpu_shutdown();
+  state.workers.stop();
   started_in_generation = not_started;
 }
 
@@ -233,7 +244,10 @@ void submit_to_starpu(std::unique_ptr<Task> task) noexcept {
   try {
     if (!starpu_is_usable()) throw ResourceError("an Operation cannot be continued in a forked child");
     const std::lock_guard lock(session().mutex);
-    start_unless_running();
+    // `shutdown` may have ended the workers since the operation was placed.
+    const Placement& placement = task->graph->placement();
+    if (started_in_generation == not_started) start_workers_for(placement);
+    add_drivers(placement);
     make_room_in_queues();
     starpu_task* submitted = make_starpu_task(handles_of(*task));
     submitted->cl_arg = task.get();

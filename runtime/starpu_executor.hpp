@@ -11,6 +11,8 @@ struct _starpu_data_state;  // NOLINT(bugprone-reserved-identifier): StarPU's na
 
 namespace eigentile::runtime {
 
+struct Placement;
+
 /// Stands for one tile in StarPU's dependency analysis.
 using TileHandle = _starpu_data_state*;
 
@@ -21,8 +23,11 @@ struct HandleAccess {
 
 /// False in the child of a process that had started StarPU: its threads are gone.
 bool starpu_is_usable();
-/// Starts the workers unless they run.
-void start_starpu();
+/// Starts the workers that an operation needs, or as many as the system allows. Throws ResourceError if that
+/// is none for the CPUs, or none for one of its GPUs.
+void start_starpu(const Placement& placement);
+/// For a budget that has grown: starts more workers if StarPU runs, and the system allows.
+void add_cpu_workers(int budget) noexcept;
 /// Ends the workers, unless a task is in flight. The next task starts them again.
 void stop_starpu();
 

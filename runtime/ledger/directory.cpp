@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 
 namespace eigentile::runtime::ledger {
 namespace {
@@ -66,7 +67,7 @@ std::vector<std::string> Directory::list(Survey& survey) {
 
 bool Directory::read(const std::string& name, Peer& peer, Survey& survey) {
   if (!peer.file) peer.file = open_regular_file(dirfd(stream_.get()), name);
-  RecordBytes bytes;
+  std::array<std::byte, max_record_bytes> bytes;
   const auto read_bytes = [&] {
     return peer.file ? pread(peer.file.get(), bytes.data(), bytes.size(), 0) : -1;
   };

@@ -38,6 +38,11 @@ Clock::duration beat_interval(const Records& records, const Record& own) {
   return std::clamp<Clock::duration>(std::ssize(records) * crowding * 1250us, shortest_beat, longest_beat);
 }
 
+double read_busy_seconds(const CpuSet& cpus) {
+  std::ifstream proc_stat("/proc/stat");
+  return busy_seconds(proc_stat, cpus);
+}
+
 std::uint64_t process_cpu_nanoseconds() {
   timespec time{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
@@ -69,7 +74,6 @@ void leave_at_exit() {
 Membership::Membership() : affinity_(to_set(cpu_allocation().cpus)), beat_interval_(shortest_beat) {
   record_.pid = getpid();
   record_.name = to_label(program_invocation_short_name);
-  record_.claim.mask = to_set(cpu_allocation().cpus);
 }
 
 int Membership::claim() noexcept {
@@ -78,8 +82,9 @@ int Membership::claim() noexcept {
   try {
     const Settings settings = current_settings();
     const std::string path = ledger_directory();
-    const bool changed =
-        path != path_ || resolve_budget(settings.budget, cpu_allocation()).cores != record_.claim.cap;
+    const CpuAllocation& allocation = cpu_allocation();
+    const bool changed = path != path_ || &allocation != allocation_ ||
+                         resolve_budget(settings.budget, allocation).cores != record_.claim.cap;
     if (!changed && (has_work_ || path_.empty())) return token_limit_;
     if (!path.empty()) {
       start_monitor();
@@ -135,6 +140,7 @@ void Membership::monitor() {
     work_came_.wait(lock, [&] { return has_work_ || dismissed(); });
     if (work_came_.wait_for(lock, beat_interval_, dismissed)) return;
     has_work_ = operations_ > 0 || Clock::now() - last_work_.load() < linger;
+    follow_cpu_allocation();
     beat();
   }
 }
@@ -151,6 +157,10 @@ bool Membership::is_hung() {
 void Membership::state_claim(const Settings& settings) {
   const CpuAllocation& allocation = cpu_allocation();
   Claim& claim = record_.claim;
+  if (std::exchange(allocation_, &allocation) != &allocation) {
+    claim.mask = to_set(allocation.cpus);
+    foreign_load_ = {};
+  }
   claim.cap = resolve_budget(settings.budget, allocation).cores;
   claim.foreign_load = settings.budget.kind == BudgetSetting::Kind::automatic ? foreign_load_.cores() : 0;
   // As in the budget, a number that was set overrides the quota.
@@ -187,7 +197,7 @@ Share Membership::own_share(const Records& records) {
   std::size_t own = 0;
   for (const auto& [name, record] : records) {
     if (name == own_name_) own = claims.size();
-    if (claims_cores(record, record_.heartbeat)) claims.push_back(record.claim);
+    if (claims_cores(record, record_.heartbeat) && !audit_.is_unbacked(name)) claims.push_back(record.claim);
   }
   if (claims != claims_) {
     if (!topology_) topology_ = load_topology();
@@ -202,10 +212,9 @@ void Membership::beat() noexcept {
   try {
     if (const auto records = exchange_records(current_settings())) {
       beat_interval_ = beat_interval(*records, record_);
-      foreign_load_.observe(*records, record_.claim.mask, Clock::now(), [&] {
-        std::ifstream proc_stat("/proc/stat");
-        return busy_seconds(proc_stat, record_.claim.mask);
-      });
+      const CpuSet& mask = record_.claim.mask;
+      foreign_load_.observe(*records, mask, Clock::now(), [&] { return read_busy_seconds(mask); });
+      audit_.observe(*records, own_name_, Clock::now(), [] { return read_busy_seconds(~CpuSet()); });
       if (record_.busy != 0) share = own_share(*records);
       if (std::exchange(record_.share, share) != share) directory_->publish(record_);
     }

@@ -13,6 +13,7 @@
 
 #include "runtime/budget.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/ledger/claim_audit.hpp"
 #include "runtime/ledger/directory.hpp"
 #include "runtime/ledger/foreign_load.hpp"
 #include "runtime/ledger/worker_affinity.hpp"
@@ -70,12 +71,15 @@ class Membership {
   int token_limit_ = max_cpu_workers;
 
   Record record_;
+  /// What the record's mask was taken from.
+  const CpuAllocation* allocation_ = nullptr;
   std::string path_;
   std::optional<Directory> directory_;
   std::string own_name_;
   Clock::time_point next_attempt_;
   Clock::duration beat_interval_;
   ForeignLoad foreign_load_;
+  ClaimAudit audit_;
 
   Clock::time_point last_progress_;
   std::uint64_t cpu_at_last_progress_ = 0;

@@ -1,31 +1,38 @@
 #include "runtime/ledger/record.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
+#include <cstring>
 
 namespace eigentile::runtime::ledger {
 namespace {
 
 constexpr std::uint64_t stale_nanoseconds = 1'000'000'000;
-constexpr std::array<char, 8> magic{'e', 'i', 'g', 'e', 'n', 't', 'i', 'l'};
+constexpr int cpus_in_version_1 = 1024;
 
-struct Image {
-  std::array<char, 8> magic;
-  std::uint64_t version;
-  Record record;
-  std::uint64_t checksum;
+struct Header {
+  std::array<char, 8> magic{'e', 'i', 'g', 'e', 'n', 't', 'i', 'l'};
+  std::uint64_t version = 0;
 };
-static_assert(sizeof(Image) == 496 && std::has_unique_object_representations_v<Image>,
-              "a new layout needs a new record_version, and must have no padding");
 
-/// FNV-1a of all that precedes the checksum. It also catches a read that overlaps a write.
-std::uint64_t checksum_of(const Image& image) {
+static_assert(max_record_bytes == 3184, "a new field needs a new record_version");
+
+/// Calls `visit(address, bytes)` for what is stored of each field, in the file's order.
+void for_each_field(auto& record, std::uint64_t version, const auto& visit) {
+  const auto whole = [&](auto&... fields) { (visit(&fields, sizeof fields), ...); };
+  const auto cpus = [&](auto& set) { visit(&set, (version == 1 ? cpus_in_version_1 : max_cpus) / 8); };
+  whole(record.pid, record.busy, record.heartbeat, record.cpu_nanoseconds, record.name, record.gpu);
+  whole(record.claim.cap, record.claim.foreign_load, record.claim.quota_group, record.claim.quota);
+  cpus(record.claim.mask);
+  cpus(record.claim.near_gpu);
+  whole(record.share.threads);
+  cpus(record.share.cpus);
+}
+
+/// FNV-1a. It also catches a read that overlaps a write.
+std::uint64_t checksum_of(std::span<const std::byte> bytes) {
   std::uint64_t hash = 0xcbf29ce484222325;
-  for (const std::byte byte :
-       std::as_bytes(std::span(&image, 1)).first(sizeof image - sizeof image.checksum)) {
-    hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
-  }
+  for (const std::byte byte : bytes) hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
   return hash;
 }
 
@@ -59,19 +66,38 @@ bool claims_cores(const Record& record, std::uint64_t now) {
 }
 
 RecordBytes encode(const Record& record) {
-  Image image{magic, record_version, record, 0};
-  image.checksum = checksum_of(image);
-  return std::bit_cast<RecordBytes>(image);
+  const CpuSet named = record.claim.mask | record.claim.near_gpu | record.share.cpus;
+  const Header header{.version = (named >> cpus_in_version_1).none() ? 1 : record_version};
+  RecordBytes bytes;
+  const auto append = [&](const void* field, std::size_t size) {
+    bytes.resize(bytes.size() + size);
+    std::memcpy(&bytes[bytes.size() - size], field, size);
+  };
+  append(&header, sizeof header);
+  for_each_field(record, header.version, append);
+  const std::uint64_t checksum = checksum_of(bytes);
+  append(&checksum, sizeof checksum);
+  return bytes;
 }
 
 std::variant<Record, Flaw> decode(std::span<const std::byte> bytes) {
-  RecordBytes padded{};
-  std::copy_n(bytes.begin(), std::min(bytes.size(), padded.size()), padded.begin());
-  const auto image = std::bit_cast<Image>(padded);
-  if (image.magic != magic || image.version == 0) return Flaw::corrupt;
-  if (image.version != record_version) return Flaw::other_version;
-  if (image.checksum != checksum_of(image) || !is_plausible(image.record)) return Flaw::corrupt;
-  return image.record;
+  std::size_t position = 0;
+  const auto take = [&](void* field, std::size_t size) {
+    if (position + size <= bytes.size()) std::memcpy(field, &bytes[position], size);
+    position += size;
+  };
+  Header header;
+  take(&header, sizeof header);
+  if (header.magic != Header().magic || header.version == 0) return Flaw::corrupt;
+  if (header.version > record_version) return Flaw::other_version;
+  Record record;
+  for_each_field(record, header.version, take);
+  const std::size_t checked = position;
+  std::uint64_t checksum = 0;
+  take(&checksum, sizeof checksum);
+  if (position > bytes.size() || checksum != checksum_of(bytes.first(checked)) || !is_plausible(record))
+    return Flaw::corrupt;
+  return record;
 }
 
 }  // namespace eigentile::runtime::ledger

@@ -8,12 +8,14 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "runtime/ledger/shares.hpp"
 
 namespace eigentile::runtime::ledger {
 
-inline constexpr std::uint64_t record_version = 1;
+/// The newest. Version 1 differs only in that its sets hold 1024 CPUs.
+inline constexpr std::uint64_t record_version = 2;
 
 /// Text of fixed size, padded with zeros.
 using Label = std::array<char, 16>;
@@ -47,10 +49,12 @@ std::uint64_t heartbeat_clock();
 /// Busy, with a heartbeat within a second of `now`.
 bool claims_cores(const Record& record, std::uint64_t now);
 
-using RecordBytes = std::array<std::byte, sizeof(Record) + 3 * sizeof(std::uint64_t)>;
+using RecordBytes = std::vector<std::byte>;
+inline constexpr std::size_t max_record_bytes = sizeof(Record) + 3 * sizeof(std::uint64_t);
 
 enum class Flaw { corrupt, other_version };
 
+/// In the smallest version that holds the record's CPUs.
 RecordBytes encode(const Record& record);
 /// Accepts any bytes. The counts in a record that it returns lie between 0 and `max_cpus`.
 std::variant<Record, Flaw> decode(std::span<const std::byte> bytes);

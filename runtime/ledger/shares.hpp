@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/ledger/cpu_set.hpp"
+#include "runtime/cpu_set.hpp"
 #include "runtime/ledger/topology.hpp"
 
 namespace eigentile::runtime::ledger {

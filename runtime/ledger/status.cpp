@@ -9,6 +9,7 @@ namespace eigentile {
 namespace {
 
 using namespace runtime::ledger;
+using runtime::to_list;
 
 LedgerEntry entry_for(const Record& record, std::uint64_t now) {
   LedgerEntry entry;

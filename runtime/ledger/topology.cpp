@@ -6,12 +6,15 @@
 #include <fstream>
 #include <memory>
 
+#include "runtime/address_space.hpp"
+
 namespace eigentile::runtime::ledger {
 namespace {
 
 CpuSet from_bitmap(hwloc_const_bitmap_t bitmap) {
   CpuSet cpus;
-  for (int cpu = 0; cpu < max_cpus; ++cpu) cpus[cpu] = hwloc_bitmap_isset(bitmap, cpu) != 0;
+  for (int cpu = hwloc_bitmap_first(bitmap); cpu >= 0 && cpu < max_cpus; cpu = hwloc_bitmap_next(bitmap, cpu))
+    cpus.set(cpu);
   return cpus;
 }
 
@@ -26,7 +29,8 @@ void add_subtree(const hwloc_obj& object, Topology& topology) {
 Topology ask_hwloc(const char* synthetic) {
   Topology topology;
   hwloc_topology_t machine = nullptr;
-  if (hwloc_topology_init(&machine) != 0) return topology;
+  // hwloc does not survive a failed allocation, and its plugins may load large libraries.
+  if (!has_address_space(std::size_t{64} << 20) || hwloc_topology_init(&machine) != 0) return topology;
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(machine, hwloc_topology_destroy);
   hwloc_topology_set_flags(machine,
                            HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/ledger/cpu_set.hpp"
+#include "runtime/cpu_set.hpp"
 
 namespace eigentile::runtime::ledger {
 

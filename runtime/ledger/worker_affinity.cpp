@@ -1,12 +1,8 @@
 #include "runtime/ledger/worker_affinity.hpp"
 
-#include <sched.h>
-
 #include <utility>
 
 namespace eigentile::runtime::ledger {
-
-static_assert(max_cpus == CPU_SETSIZE);
 
 void WorkerAffinity::set(const CpuSet& cpus) {
   const std::lock_guard lock(mutex_);
@@ -16,16 +12,11 @@ void WorkerAffinity::set(const CpuSet& cpus) {
 void WorkerAffinity::follow() {
   thread_local unsigned followed = 0;
   if (followed == changes_.load(std::memory_order_relaxed)) return;
-  cpu_set_t mask{};
-  {
-    const std::lock_guard lock(mutex_);
-    followed = changes_;
-    for (int cpu = 0; cpu < max_cpus; ++cpu) {
-      if (cpus_[cpu]) CPU_SET(cpu, &mask);
-    }
-  }
-  // If the CPUs have been taken from the process, the thread stays where it is.
-  sched_setaffinity(0, sizeof mask, &mask);
+  std::unique_lock lock(mutex_);
+  followed = changes_;
+  const CpuSet cpus = cpus_;
+  lock.unlock();
+  move_this_thread_to(cpus);
 }
 
 }  // namespace eigentile::runtime::ledger

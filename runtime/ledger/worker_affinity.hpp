@@ -4,7 +4,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "runtime/ledger/cpu_set.hpp"
+#include "runtime/cpu_set.hpp"
 
 namespace eigentile::runtime::ledger {
 

@@ -8,6 +8,7 @@
 
 namespace {
 
+using namespace eigentile::runtime;
 using namespace eigentile::runtime::ledger;
 
 Topology machine_of_four_packages() {

@@ -3,6 +3,8 @@
 
 #include <sys/stat.h>
 
+#include <cstring>
+
 #include "tests/support/process.hpp"
 
 namespace eigentile::runtime::ledger {
@@ -23,16 +25,49 @@ std::string text_of(const RecordBytes& bytes) {
 }
 
 TEST(Record, ReadsBackButNotWithAnyBitChangedOrCutShort) {
-  const RecordBytes bytes = encode(example_record());
-  EXPECT_EQ(std::get<Record>(decode(bytes)), example_record());
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    EXPECT_TRUE(std::holds_alternative<Flaw>(decode(std::span(bytes).first(at)))) << at;
-    for (int bit = 0; bit < 8; ++bit) {
-      RecordBytes damaged = bytes;
-      damaged[at] ^= std::byte{1} << bit;
-      EXPECT_TRUE(std::holds_alternative<Flaw>(decode(damaged))) << at;
+  for (const int last_cpu : {1023, 1024}) {
+    Record record = example_record();
+    record.claim.mask.set(last_cpu);
+    const RecordBytes bytes = encode(record);
+    EXPECT_EQ(bytes.size(), last_cpu < 1024 ? 496 : max_record_bytes);
+    EXPECT_EQ(std::get<Record>(decode(bytes)), record);
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      EXPECT_TRUE(std::holds_alternative<Flaw>(decode(std::span(bytes).first(at)))) << at;
+      for (int bit = 0; bit < 8; ++bit) {
+        RecordBytes damaged = bytes;
+        damaged[at] ^= std::byte{1} << bit;
+        EXPECT_TRUE(std::holds_alternative<Flaw>(decode(damaged))) << at;
+      }
     }
   }
+}
+
+TEST(Record, OfVersion1HasTheDocumentedLayout) {
+  RecordBytes bytes(496);
+  const auto put = [&](std::size_t offset, auto value) { std::memcpy(&bytes[offset], &value, sizeof value); };
+  put(0, std::array{'e', 'i', 'g', 'e', 'n', 't', 'i', 'l'});
+  for (const auto& [offset, value] : {std::pair(16, 7), {20, 1}, {72, 3}, {76, 2}}) put(offset, value);
+  put(40, to_label("trainer"));
+  put(56, to_label("0000:01:00.0"));
+  for (const auto& [offset, value] : {std::pair(8, 1),
+                                      {24, 50},
+                                      {32, 60},
+                                      {80, 70},
+                                      {88, 4},
+                                      {96, 0b111},
+                                      {224, 0b10},
+                                      {352, 2},
+                                      {360, 0b101}})
+    put(offset, std::int64_t{value});
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const std::byte byte : std::span(bytes).first(488))
+    hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
+  put(488, hash);
+
+  const Record record{
+      7, 1, 50, 60, to_label("trainer"), to_label("0000:01:00.0"), {3, 2, 70, 4, 0b111, 0b10}, {2, 0b101}};
+  EXPECT_EQ(std::get<Record>(decode(bytes)), record);
+  EXPECT_EQ(encode(record), bytes);
 }
 
 TEST(Record, WithAnAbsurdCountIsCorruptDespiteItsChecksum) {

@@ -8,6 +8,7 @@
 #include <deque>
 #include <thread>
 
+#include "runtime/ledger/directory.hpp"
 #include "runtime/placement.hpp"
 #include "tests/ledger/member_process.hpp"
 #include "tests/runtime/codelets.hpp"
@@ -173,6 +174,20 @@ TEST_F(Sharing, AHungProcessGivesUpItsShare) {
   ASSERT_EVENTUALLY(hung.entry().has_value());
   const MemberProcess& other = start();
   ASSERT_EVENTUALLY(other.share() == cores && hung.entry_or_blank().state == State::idle);
+}
+
+TEST_F(Sharing, AClaimThatNoLoadBacksLapses) {
+  const MemberProcess& member = start();
+  ASSERT_EVENTUALLY(member.share() == cores);
+  runtime::ledger::Directory directory(ledger);
+  runtime::ledger::Record record{.busy = 1, .claim = {.cap = cores, .mask = runtime::affinity_of(0)}};
+  const auto share_beside_the_claim = [&] {
+    record.heartbeat = runtime::ledger::heartbeat_clock();
+    directory.publish(record);
+    return member.share();
+  };
+  ASSERT_EVENTUALLY(share_beside_the_claim() < cores || !budget_is_all_cpus());
+  ASSERT_EVENTUALLY(share_beside_the_claim() == cores);
 }
 
 TEST_F(Sharing, AutoLeavesCoresToOtherPrograms) {

@@ -2,6 +2,13 @@ add_executable(allocation_test allocation_test.cpp)
 target_link_libraries(allocation_test PRIVATE test_support)
 gtest_discover_tests(allocation_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
 
+add_executable(process_test affinity_test.cpp limits_test.cpp)
+add_executable(many_cpus_test many_cpus_test.cpp)
+foreach(program process_test many_cpus_test)
+  target_link_libraries(${program} PRIVATE test_support)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
+endforeach()
+
 add_executable(eigentile-soak soak.cpp)
 target_link_libraries(eigentile-soak PRIVATE test_support)
 

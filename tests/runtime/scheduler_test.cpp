@@ -12,6 +12,7 @@ class Queues : public testing::Test {
  protected:
   void SetUp() override {
     queues.attach(4, [this](int worker) { woken.push_back(worker); });
+    for (int worker = 0; worker < first_cpu + 4; ++worker) pop(worker);
   }
   void push(int id, bool critical = false, int gpu = -1) {
     queues.push({&tasks.at(id), critical, static_cast<std::uint64_t>(id), 1.0, gpu});
