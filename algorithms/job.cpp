@@ -96,7 +96,13 @@ detail::Layout Job::with_plans_tiles(detail::Layout layout) const {
 
 detail::Block Job::make_workspace(const detail::Layout& layout) const {
   if (!site_.is_gpu()) return make_padded(with_plans_tiles(layout));
-  if (!placement().in_windows()) return detail::make_storage(with_plans_tiles(layout));
+  try {
+    if (!placement().in_windows()) return detail::make_storage(with_plans_tiles(layout));
+  } catch (const OutOfMemory&) {
+    // The GPU has filled up since the placement. The first task that needs the matrix finds room on either
+    // side.
+    if (!placement().can_fall_back_to_cpus()) throw;
+  }
   detail::Block matrix = runtime::make_roaming_storage(with_plans_tiles(layout));
   deal(matrix, plan_.homes);
   return matrix;

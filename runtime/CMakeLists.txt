@@ -7,18 +7,28 @@ target_sources(eigentile_runtime PRIVATE
   explain/account.cpp explain/graphviz.cpp explain/report_text.cpp explain/trace.cpp explain/trace_file.cpp
   explain/wording.cpp)
 target_sources(eigentile_runtime PRIVATE
-  ledger/directory.cpp ledger/foreign_load.cpp ledger/membership.cpp ledger/record.cpp ledger/record_file.cpp
-  ledger/shares.cpp ledger/status.cpp ledger/topology.cpp ledger/worker_affinity.cpp)
+  ledger/claim_audit.cpp ledger/directory.cpp ledger/foreign_load.cpp ledger/membership.cpp ledger/record.cpp
+  ledger/record_file.cpp ledger/shares.cpp ledger/status.cpp ledger/topology.cpp ledger/worker_affinity.cpp)
 eigentile_may_include(eigentile_runtime PUBLIC runtime)
 target_link_libraries(eigentile_runtime PUBLIC eigentile_headers PRIVATE eigentile_starpu)
-# For private_environment.cpp and blas_buffer.cpp.
+# For private_environment.cpp, blas_buffer.cpp and malloc_reserve.cpp.
 target_link_options(eigentile_runtime INTERFACE "LINKER:--wrap=getenv,--wrap=hwloc_topology_set_io_types_filter"
-                    "LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free")
+                    "LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--wrap=mmap"
+                    "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc")
 
 if(eigentile_built_with_cuda)
-  target_sources(eigentile_runtime PRIVATE cuda/copies.cpp cuda/cuda_gpu.cpp cuda/devices.cpp cuda/driver.cpp
-                 cuda/hardware.cpp cuda/lane.cpp cuda/nvtx.cpp cuda/pci_address.cpp cuda/queueing.cpp
-                 cuda/watching.cpp)
+  target_sources(eigentile_runtime PRIVATE cuda/architectures.cpp cuda/copies.cpp cuda/cuda_gpu.cpp cuda/devices.cpp
+                 cuda/driver.cpp cuda/hardware.cpp cuda/lane.cpp cuda/nvtx.cpp cuda/pci_address.cpp
+                 cuda/queueing.cpp cuda/watching.cpp)
+  set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+  if(architectures MATCHES "^(native|all|all-major)$")
+    string(MAKE_C_IDENTIFIER "${architectures}" group)
+    string(TOUPPER "${group}" group)
+    set(architectures ${CMAKE_CUDA_ARCHITECTURES_${group}})
+  endif()
+  list(JOIN architectures "," architectures)
+  set_source_files_properties(cuda/architectures.cpp PROPERTIES
+                              COMPILE_DEFINITIONS "EIGENTILE_CUDA_ARCHITECTURES=\"${architectures}\"")
   target_link_libraries(eigentile_runtime PRIVATE eigentile_cuda_libraries)
 else()
   target_sources(eigentile_runtime PRIVATE no_cuda.cpp)

@@ -104,6 +104,7 @@ int lane_of(const Task& task) { return task.critical ? critical_lane : bulk_lane
 void launch(Task& task, GpuQueue& queue) noexcept {
   Graph& graph = *task.graph;
   queue.memory_limit = graph.placement().memory_limit(task.home);
+  queue.may_spill_scratch = graph.placement().can_fall_back_to_cpus();
   try {
     const TaskRange range(task);
     const auto addresses = acquire_on_gpu(task, queue);
@@ -112,11 +113,14 @@ void launch(Task& task, GpuQueue& queue) noexcept {
     task.launch_seconds = seconds_since(start);
     task.memory_in_use = task.gpu->pool().in_use();
     if (trace::is_on()) trace::launch(graph.names_of(task), start, task.launch_seconds);
+  } catch (const OutOfMemory&) {
+    queue.is_withdrawn = graph.placement().can_fall_back_to_cpus() && !queue.has_launched;
+    if (!queue.is_withdrawn) graph.fail(std::current_exception());
   } catch (...) {
     graph.fail(current_failure());
   }
   task.evicted = queue.evicted;
-  graph.launched(task);
+  if (!queue.is_withdrawn) graph.launched(task);
 }
 
 void end_on_gpu(std::unique_ptr<Task> task, const GpuTimes& times, const std::exception_ptr& error) noexcept {
@@ -135,14 +139,29 @@ void end_on_gpu(std::unique_ptr<Task> task, const GpuTimes& times, const std::ex
   Graph::end(std::move(task));
 }
 
+/// Something else has taken the GPU's memory since the operation was placed. The task runs on this thread, as
+/// those that depend on it begin when it returns.
+void fall_back_to_cpu(std::unique_ptr<Task> task, Ticket withdrawn) {
+  // Its copies may still be reading the host's tiles.
+  wait_for(withdrawn);
+  task->graph->move_to_cpus(*task);
+  const Token token;
+  run_on_cpu(std::move(task));
+}
+
 void queue_on_gpu(std::unique_ptr<Task> owned) {
   Task* task = owned.release();
+  Ticket withdrawn;
   task->gpu->enqueue({lane_of(*task), task->expected_seconds, task->graph->fault_word(), trace::is_on(),
                       task->graph->placement().is_attended(),
-                      [task](GpuQueue& queue) { launch(*task, queue); },
+                      [task, &withdrawn](GpuQueue& queue) {
+                        launch(*task, queue);
+                        if (queue.is_withdrawn) withdrawn = queue.ticket();
+                      },
                       [task](const GpuTimes& times, const std::exception_ptr& error) {
                         end_on_gpu(std::unique_ptr<Task>(task), times, error);
                       }});
+  if (withdrawn.gpu != nullptr) fall_back_to_cpu(std::unique_ptr<Task>(task), withdrawn);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <eigentile/settings.hpp>
 #include <exception>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -111,6 +112,13 @@ class GpuQueue : public CudaContext {
   std::size_t memory_limit = MemoryPool::unlimited;
   /// What eviction has sent to the host.
   mutable Traffic evicted;
+  /// Whether the codelet has asked for its stream or a library's handle, and so may have launched kernels.
+  mutable bool has_launched = false;
+  /// Such a codelet cannot start again on a CPU. If the GPU is full, it may get the host's pinned memory as
+  /// scratch, which kernels reach slowly.
+  bool may_spill_scratch = false;
+  /// Set by a job that has launched nothing, and takes its task back. Its `ended` is then not called.
+  bool is_withdrawn = false;
 };
 
 /// A job by the device's own clock.
@@ -206,6 +214,8 @@ bool host_allocates_gpu_memory();
 struct GpuSurvey {
   std::vector<GpuInfo> gpus{};
   std::string why_none{};
+  /// Those of `gpus` that cannot be used, by ordinal, and why.
+  std::map<int, std::string> unusable{};
 };
 
 /// Initialises the CUDA driver, but makes no context.
@@ -213,7 +223,8 @@ const GpuSurvey& survey_gpus();
 /// The GPU on which the host program has a context, the calling thread's own first. It makes no CUDA call
 /// in a process that has not loaded the driver.
 std::optional<int> gpu_of_host_program();
-/// Makes a context on first use. Throws InvalidArgument, or ResourceError if there is no GPU at all.
+/// Makes a context on first use. Throws InvalidArgument, or ResourceError if there is no GPU at all or
+/// this one cannot be used.
 Gpu& start_gpu(int ordinal);
 /// Makes no CUDA call.
 std::vector<Gpu*> started_gpus();

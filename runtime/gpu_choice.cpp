@@ -15,7 +15,10 @@ bool allows(const GpuSetting& setting, int ordinal) {
 }
 
 std::optional<std::size_t> local_rank() {
-  for (const char* name : {"LOCAL_RANK", "SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"}) {
+  // The innermost launcher first: the ranks of an mpirun in a batch script all inherit its SLURM_LOCALID of
+  // 0.
+  for (const char* name : {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                           "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
     const auto text = environment_variable(name);
     if (const auto rank = text ? parse_number<std::size_t>(*text) : std::nullopt) return rank;
   }
@@ -34,6 +37,11 @@ GpuSurvey allowed_gpus(const GpuSetting& setting) {
                           (count == 0 ? survey.why_none : "the GPUs are 0 to " + std::to_string(count - 1)));
   }
   std::erase_if(survey.gpus, [&](const GpuInfo& gpu) { return !allows(setting, gpu.ordinal); });
+  for (const auto& [ordinal, why] : survey.unusable) {
+    const bool was_allowed =
+        std::erase_if(survey.gpus, [&](const GpuInfo& gpu) { return gpu.ordinal == ordinal; }) > 0;
+    if (was_allowed && survey.gpus.empty()) survey.why_none = why;
+  }
   return survey;
 }
 
@@ -59,10 +67,11 @@ Gpu* gpu_for_host_data(const GpuSetting& setting) {
   if (Gpu* warm = warm_gpu(setting)) return warm;
   const std::vector<GpuInfo> gpus = allowed_gpus(setting).gpus;
   if (gpus.empty()) return nullptr;
-  if (const auto own = gpu_of_host_program(); own && allows(setting, *own)) return &start_gpu(*own);
-  if (const auto rank = local_rank()) return &start_gpu(gpus[*rank % gpus.size()].ordinal);
   std::vector<int> ordinals(gpus.size());
   std::ranges::transform(gpus, ordinals.begin(), &GpuInfo::ordinal);
+  if (const auto own = gpu_of_host_program(); own && std::ranges::count(ordinals, *own) > 0)
+    return &start_gpu(*own);
+  if (const auto rank = local_rank()) return &start_gpu(ordinals[*rank % ordinals.size()]);
   return &start_gpu(ordinals.size() == 1 ? ordinals.front() : ledger::membership().choose_gpu(ordinals));
 }
 

@@ -6,7 +6,7 @@
 
 namespace eigentile::runtime {
 
-/// Throws InvalidArgument if the setting lists a GPU that does not exist.
+/// Without those that cannot be used. Throws InvalidArgument if the setting lists a GPU that does not exist.
 GpuSurvey allowed_gpus(const GpuSetting& setting);
 
 /// For data that lives on GPU `ordinal`. Throws InvalidArgument if the setting excludes it.

@@ -203,6 +203,15 @@ void Graph::launched(Task& task) noexcept {
   if (only_gpu_is_left()) changed_.notify_all();
 }
 
+void Graph::move_to_cpus(Task& task) noexcept {
+  has_left_gpu_ = true;
+  const std::lock_guard lock(mutex_);
+  account_.task_withdrawn(task);
+  task.gpu = nullptr;
+  task.received = {};
+  account_.task_began(task);
+}
+
 void Graph::end(std::unique_ptr<Task> task) noexcept {
   // A caller that wakes must find the workspace back in its pool.
   task->body.reset();

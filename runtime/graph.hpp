@@ -43,6 +43,9 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// False if the task is to be skipped.
   bool begin(Task& task) noexcept;
   void launched(Task& task) noexcept;
+  /// For a task that has begun, and found its GPU full. Tasks that become ready from now on follow it.
+  void move_to_cpus(Task& task) noexcept;
+  bool has_left_gpu() const { return has_left_gpu_; }
   /// Frees the task's matrices, then counts it.
   static void end(std::unique_ptr<Task> task) noexcept;
   trace::Names names_of(const Task& task);
@@ -102,6 +105,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// Operations whose results this one reads, until they are seen to have ended.
   std::vector<std::shared_ptr<Graph>> upstream_;
   std::atomic<bool> has_upstream_ = false;
+  std::atomic<bool> has_left_gpu_ = false;
   EarlyFetch early_fetch_;
   Account account_;
 };

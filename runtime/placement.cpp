@@ -189,14 +189,8 @@ bool loop_takes_cpu(const Verdict& verdict, const Workload& workload) {
          trial.takes_cpu(workload.cost.flops, Clock::now());
 }
 
-/// The choice between the CPUs and a GPU, for host data.
 void weigh_gpu(Placement& placement, const Workload& workload, const Settings& settings) {
   Verdict& verdict = placement.verdict;
-  // With cold caches, the estimates alone would add a tenth to the smallest calls.
-  if (verdict.cpu_seconds <= inline_seconds / 4 && placement_override == nullptr) {
-    verdict.cause = Cause::too_short;
-    return;
-  }
   const int cores = std::max(placement.share, 1);
   const double typical_saving = estimate_saving(verdict, cores, workload, nullptr);
   Gpu* gpu = warm_gpu(settings.gpus);
@@ -237,6 +231,24 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   placement.gpu_only =
       gpu_first && is_too_short_to_share(verdict, workload, *gpu) && placement_override == nullptr;
   if (gpu_first) distribute(placement, workload, distribution, settings);
+}
+
+/// The choice between the CPUs and a GPU, for host data.
+void choose_side(Placement& placement, const Workload& workload, const Settings& settings) {
+  // With cold caches, the estimates alone would add a tenth to the smallest calls.
+  if (placement.verdict.cpu_seconds <= inline_seconds / 4 && placement_override == nullptr) {
+    placement.verdict.cause = Cause::too_short;
+    return;
+  }
+  try {
+    Placement weighed = placement;
+    weigh_gpu(weighed, workload, settings);
+    // The graph cannot do without one, and will find this one in the pool's cache.
+    if (weighed.gpu != nullptr) weighed.gpu->make_fault_word();
+    placement = std::move(weighed);
+  } catch (const ResourceError&) {
+    placement.verdict.cause = Cause::no_gpu;
+  }
 }
 
 /// For work that no CPU may take.
@@ -281,7 +293,7 @@ Placement place_operation(Device data, const Workload& workload, const Execution
   const double on_cpus = cpu_seconds(workload, std::max(placement.share, 1));
   placement.verdict.cpu_seconds = on_cpus;
   if (placement.gpu_only) distribute_or_refuse(placement, workload, settings);
-  if (placement.verdict.cause == Cause::finish_time) weigh_gpu(placement, workload, settings);
+  if (placement.verdict.cause == Cause::finish_time) choose_side(placement, workload, settings);
   const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
   const bool only_launches = workload.independent_parts && placement.stays_on_one_gpu() && !execution.tiling;
   const bool is_short = seconds < (placement.is_all_on_one_gpu() ? inline_gpu_seconds : inline_seconds);
@@ -323,7 +335,8 @@ bool gpu_finishes_first(const Offer& cpu, const Offer& gpu, bool gpu_first) {
 void place_task(Task& task) {
   const Placement& placement = task.graph->placement();
   if (!placement.uses_queues()) return;
-  Gpu* gpu = task.body->runs_on_gpu() && placement.gpu != nullptr ? &placement.gpu_at(task.home) : nullptr;
+  const bool has_gpu = placement.gpu != nullptr && !task.graph->has_left_gpu();
+  Gpu* gpu = has_gpu && task.body->runs_on_gpu() ? &placement.gpu_at(task.home) : nullptr;
   if (gpu == nullptr || placement.gpu_only) {
     task.gpu = gpu;
     task.expected_seconds = cost_model().seconds(task, gpu);

@@ -103,6 +103,8 @@ struct Placement {
   bool is_attended() const { return stays_on_one_gpu() || (run_inline && is_all_on_one_gpu()); }
   /// Whether the process needs a share of the machine's cores while the operation has tasks.
   bool holds_cores() const { return !run_inline && !gpu_only; }
+  /// Whether the CPUs finish the operation if its GPU turns out to be full, even if it is `gpu_only`.
+  bool can_fall_back_to_cpus() const { return !data.is_gpu() && budget > 0; }
   /// Where workspace belongs, unless it is in windows.
   Device site() const { return gpu_first ? Device::gpu(gpu->ordinal()) : Device::host(); }
 };

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "runtime/backlog.hpp"
+#include "runtime/cuda/architectures.hpp"
 #include "runtime/cuda/cuda_gpu.hpp"
 #include "runtime/fork.hpp"
 
@@ -38,6 +39,8 @@ GpuSurvey ask_driver() {
     check(cudaGetDeviceProperties(&properties, ordinal), "reading a GPU's properties");
     survey.gpus.push_back({ordinal, properties.name, properties.totalGlobalMem,
                            properties.multiProcessorCount, properties.major * 10 + properties.minor});
+    if (const auto why = why_no_code_for(survey.gpus.back().compute_capability))
+      survey.unusable[ordinal] = survey.gpus.back().name + " " + *why;
   }
   return survey;
 }
@@ -65,6 +68,7 @@ Gpu& start_gpu(int ordinal) {
   if (ordinal < 0 || ordinal >= std::ssize(survey.gpus)) {
     throw InvalidArgument(refusal + "the GPUs are 0 to " + std::to_string(survey.gpus.size() - 1));
   }
+  if (survey.unusable.contains(ordinal)) throw ResourceError(refusal + survey.unusable.at(ordinal));
   Gpu& gpu = make_cuda_gpu(survey.gpus[ordinal]);
   // Again, to come before CUDA's own exit handlers.
   finish_tasks_at_exit();

@@ -78,11 +78,15 @@ std::optional<int> device_with_context() {
   return std::nullopt;
 }
 
-ScopedContext::ScopedContext(CUcontext context) noexcept : pushed_(driver().push(context) == CUDA_SUCCESS) {}
+ScopedContext::ScopedContext(CUcontext context) noexcept : pushed_(driver().push(context) == CUDA_SUCCESS) {
+  if (pushed_) cudaThreadExchangeStreamCaptureMode(&other_capture_mode_);
+}
 
 ScopedContext::~ScopedContext() {
+  if (!pushed_) return;
+  cudaThreadExchangeStreamCaptureMode(&other_capture_mode_);
   CUcontext ours = nullptr;
-  if (pushed_) driver().pop(&ours);
+  driver().pop(&ours);
 }
 
 }  // namespace eigentile::runtime

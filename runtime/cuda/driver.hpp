@@ -22,6 +22,9 @@ CUcontext retain_primary_context(int ordinal);
 std::optional<int> device_with_context();
 
 /// Makes a context current on this thread, and then restores the one before.
+///
+/// Meanwhile the thread is in CUDA's relaxed capture mode. In the default mode, while any thread captures a
+/// graph, allocating or waiting would fail and spoil that capture. Our streams are never part of one.
 class ScopedContext {
  public:
   explicit ScopedContext(CUcontext context) noexcept;
@@ -31,6 +34,7 @@ class ScopedContext {
 
  private:
   bool pushed_;
+  cudaStreamCaptureMode other_capture_mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 }  // namespace eigentile::runtime

@@ -87,8 +87,15 @@ void* Lane::allocate_scratch(const GpuQueue& queue, std::size_t bytes) {
   const std::size_t limit =
       std::min(queue.memory_limit, current_settings().gpu_memory.value_or(MemoryPool::unlimited));
   const std::size_t size = std::max(bytes, std::min(wanted, limit / 32));
-  const Buffer memory = queue.gpu().residents().allocate(queue, size);
-  return take(arenas_.emplace_back(Arena{memory, size}), memory);
+  try {
+    const Buffer memory = queue.gpu().residents().allocate(queue, size);
+    return take(arenas_.emplace_back(Arena{memory, size}), memory);
+  } catch (const OutOfMemory&) {
+    if (!queue.has_launched || !queue.may_spill_scratch) throw;
+  }
+  const Buffer pinned = queue.gpu().pinned_pool().allocate(bytes);
+  queue.hold(pinned);
+  return pinned.get();
 }
 
 void Lane::release(std::vector<Buffer>& held) {

@@ -70,6 +70,7 @@ class CudaGpu::Queue final : public GpuQueue {
   /// The clock starts with the codelet's own work, after its waits and copies.
   void start_timing() const {
     if (record_.start != nullptr) return;
+    has_launched = true;
     await_uploads();
     record_.start = gpu_.record_event(lane_.stream());
   }
@@ -131,6 +132,7 @@ void CudaGpu::enqueue(GpuJob job) noexcept {
   Queue queue(*this, record, ticket);
   const bool caller_has_error_pending = cudaPeekAtLastError() != cudaSuccess;
   record.job.queue(queue);
+  if (queue.is_withdrawn) record.job.ended = nullptr;
   record.memory = std::move(queue.held);
   try {
     queue.await_uploads();

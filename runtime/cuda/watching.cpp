@@ -1,14 +1,33 @@
 // Notices that a GPU's jobs have ended.
 #include <sys/prctl.h>
 
+#include <cstdlib>
 #include <thread>
 
 #include "runtime/cuda/cuda_gpu.hpp"
 #include "runtime/inside_task.hpp"
 #include "runtime/polling.hpp"
+#include "runtime/thread.hpp"
 
 namespace eigentile::runtime {
 namespace {
+
+/// After so long without a job, the cached memory is more use to the host program and to other processes.
+constexpr std::chrono::seconds cache_lifetime(3);
+
+/// Keeps the watchers from freeing memory while the process exits, and CUDA is unloaded.
+struct ExitGuard {
+  std::mutex mutex;
+  bool is_exiting = false;
+
+  static ExitGuard& instance() {
+    return per_process<ExitGuard>([] { return ExitGuard(); });
+  }
+  static void at_exit() {
+    const std::lock_guard lock(instance().mutex);
+    instance().is_exiting = true;
+  }
+};
 
 /// Zero if either event was not recorded.
 double seconds_between(cudaEvent_t first, cudaEvent_t second) {
@@ -72,7 +91,7 @@ bool CudaGpu::end_oldest_job(Pipeline& pipeline) {
   }
   lock.unlock();
   if (record.error) has_failed_ = true;
-  record.job.ended(times, std::move(record.error));
+  if (record.job.ended) record.job.ended(times, std::move(record.error));
   return true;
 }
 
@@ -100,12 +119,20 @@ void CudaGpu::watch() {
   const ScopedContext current(context_);
   // The default slack of 50 us would be added to every sleep.
   prctl(PR_SET_TIMERSLACK, 1000UL);
+  ExitGuard& exit_guard = ExitGuard::instance();
+  std::atexit(ExitGuard::at_exit);
   for (;;) {
+    follow_cpu_allocation();
     end_finished_jobs();
     std::unique_lock lock(mutex_);
     // Not at once, or each call of a loop would have to wake it.
     watcher_is_parked_ = jobs_in_flight() == 0 && seconds_since(last_progress_) > idle_pause;
-    watcher_needed_.wait(lock, [&] { return !watcher_is_parked_; });
+    if (!watcher_needed_.wait_for(lock, cache_lifetime, [&] { return !watcher_is_parked_; })) {
+      lock.unlock();
+      const std::lock_guard no_exit(exit_guard.mutex);
+      if (!exit_guard.is_exiting) pool_.shrink_cache(0);
+      continue;
+    }
     if (urgent_ == 0) {
       watcher_needed_.wait_for(lock, from_seconds(idle_pause));
       continue;

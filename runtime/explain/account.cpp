@@ -59,13 +59,22 @@ void Account::task_began(const Task& task) {
   if (running_ == 1) stages_[task.stage].waiting_seconds += to_seconds(side.busy_since - last_activity_);
 }
 
-void Account::task_ended(const Task& task) {
-  if (!task.begun) return;
+void Account::stop_running(Side& side) {
   last_activity_ = Clock::now();
   fetch_seconds_ = 0;
-  Side& side = side_of(task);
   --running_;
   if (--side.running == 0) side.busy += last_activity_ - side.busy_since;
+}
+
+void Account::task_withdrawn(const Task& task) {
+  stop_running(side_of(task));
+  side_of(task).report.bytes_received += task.received.bytes;
+}
+
+void Account::task_ended(const Task& task) {
+  if (!task.begun) return;
+  Side& side = side_of(task);
+  stop_running(side);
 
   DeviceReport& device = side.report;
   ++device.tasks;

@@ -25,6 +25,8 @@ class Account {
 
   void task_submitted(const Task& task);
   void task_began(const Task& task);
+  /// It has begun, but will begin again on the other side.
+  void task_withdrawn(const Task& task);
   void task_ended(const Task& task);
   /// A fetch that overlaps the tasks does not lengthen the operation.
   void result_fetched(const Traffic& traffic, bool after_last_task);
@@ -39,6 +41,7 @@ class Account {
     Clock::duration busy{};
   };
   Side& side_of(const Task& task) { return task.gpu != nullptr ? gpus_[task.home] : host_; }
+  void stop_running(Side& side);
 
   std::string operation_;
   Placement placement_;

@@ -44,4 +44,5 @@ add_simulated_gpu_test(Accuracy solver_test "Accuracy.*/gpu*" EIGENTILE_TEST_ALL
 add_simulated_gpu_test(Batches batch_test "*/gpu*:*/both")
 add_simulated_gpu_test(Products matmul_test "*/gpu*:*/both-*AtScale*")
 add_simulated_gpu_test(Memory runtime_test "*Memory.*")
+add_simulated_gpu_test(FullGpu process_test "SharedGpu.*Full*")
 add_simulated_gpu_test(Placement runtime_test "HostData.Short*")

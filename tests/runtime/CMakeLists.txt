@@ -4,6 +4,10 @@ gtest_discover_tests(allocation_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS q
 
 add_executable(process_test affinity_test.cpp limits_test.cpp)
 add_executable(many_cpus_test many_cpus_test.cpp)
+if(eigentile_built_with_cuda)
+  target_sources(process_test PRIVATE shared_gpu_test.cpp)
+  target_link_libraries(process_test PRIVATE CUDA::cudart)
+endif()
 foreach(program process_test many_cpus_test)
   target_link_libraries(${program} PRIVATE test_support)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
@@ -19,8 +23,8 @@ target_link_libraries(runtime_alone_test PRIVATE eigentile_headers eigentile_sta
 target_link_options(runtime_alone_test PRIVATE $<TARGET_PROPERTY:eigentile_runtime,INTERFACE_LINK_OPTIONS>)
 eigentile_may_include(runtime_alone_test PRIVATE tests runtime)
 if(eigentile_built_with_cuda)
-  target_sources(runtime_alone_test PRIVATE ../support/simulated_cuda.cpp alone/simulated_gpu_test.cpp
-                 alone/windows_test.cpp)
+  target_sources(runtime_alone_test PRIVATE ../support/simulated_cuda.cpp alone/gpu_choice_test.cpp
+                 alone/simulated_gpu_test.cpp alone/windows_test.cpp)
   target_link_libraries(runtime_alone_test PRIVATE CUDA::toolkit)
   # With no driver loaded, the runtime looks for its functions in the program.
   target_link_options(runtime_alone_test PRIVATE "LINKER:--export-dynamic")

@@ -16,6 +16,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/cuda/architectures.hpp"
+
 using Clock = std::chrono::steady_clock;
 
 namespace {
@@ -59,12 +61,14 @@ namespace eigentile::test::simulated {
 std::atomic<int> calls_until_failure = 0;
 std::atomic<int> allocations_left = -1;
 std::atomic<bool> context_is_lost = false;
+std::atomic<bool> graph_is_being_captured = false;
 std::atomic<std::size_t> bytes_uploaded = 0;
 std::atomic<std::size_t> bytes_downloaded = 0;
 std::atomic<std::size_t> bytes_between_gpus = 0;
 std::atomic<bool> has_peer_access = true;
 std::atomic<std::size_t> device_bytes = std::size_t{1} << 30;
 std::array<std::atomic<bool>, device_count> has_context{};
+std::array<std::atomic<int>, device_count> compute_capabilities{};
 
 namespace {
 
@@ -80,6 +84,19 @@ struct Memory {
 Memory& memory = *new Memory;
 
 thread_local cudaError_t last_error = cudaSuccess;
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
+void require_no_capture() {
+  require(!graph_is_being_captured || capture_mode == cudaStreamCaptureModeRelaxed,
+          "a call spoils the capture of a graph");
+}
+
+int compute_capability(int device) {
+  if (compute_capabilities.at(device) != 0) return compute_capabilities.at(device);
+  int capability = 50;
+  while (runtime::why_no_code_for(capability)) ++capability;
+  return capability;
+}
 
 /// Returns the count before. Two threads must not take it below zero between them.
 int count_down(std::atomic<int>& count) {
@@ -119,6 +136,7 @@ std::size_t bytes_free() {
 }
 
 cudaError_t allocate(void** pointer, std::size_t bytes, cudaMemoryType type) {
+  require_no_capture();
   if (allocations_left == 0 || (type == cudaMemoryTypeDevice && bytes > bytes_free()))
     return last_error = cudaErrorMemoryAllocation;
   return attempt([&] {
@@ -193,6 +211,7 @@ cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
   return allocate(pointer, bytes, cudaMemoryTypeHost);
 }
 cudaError_t cudaFree(void* pointer) {
+  require_no_capture();
   const std::lock_guard lock(memory.mutex);
   memory.allocations.erase(static_cast<char*>(pointer));
   delete[] static_cast<char*>(pointer);
@@ -249,6 +268,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 }
 cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  require_no_capture();
   mark(stream).wait();
   return context_is_lost ? last_error = cudaErrorIllegalAddress : cudaSuccess;
 }
@@ -266,6 +286,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return attempt([&] { event->reached = mark(stream); });
 }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
+  require_no_capture();
   if (event->reached.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return cudaErrorNotReady;
   return attempt([] {});
 }
@@ -274,24 +295,35 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
   return cudaSuccess;
 }
 
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  std::swap(capture_mode, *mode);
+  return cudaSuccess;
+}
+
 cudaError_t cudaPeekAtLastError() { return last_error; }
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 const char* cudaGetErrorString(cudaError_t) { return "a simulated failure"; }
 
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = CUDART_VERSION;
+  return cudaSuccess;
+}
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = device_count;
   return cudaSuccess;
 }
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   std::strcpy(properties->name, "simulated GPU");
   properties->totalGlobalMem = device_bytes;
   properties->multiProcessorCount = 100;
-  properties->major = 9;
+  properties->major = compute_capability(device) / 10;
+  properties->minor = compute_capability(device) % 10;
   return cudaSuccess;
 }
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr name, int) {
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr name, int device) {
   switch (name) {
-    case cudaDevAttrClockRate:
+    // Up to 8.0 a multiprocessor has half the lanes, and the speed is not to depend on the build.
+    case cudaDevAttrClockRate: *value = compute_capability(device) <= 80 ? 4'000'000 : 2'000'000; break;
     case cudaDevAttrMemoryClockRate: *value = 2'000'000; break;
     case cudaDevAttrSingleToDoublePrecisionPerfRatio: *value = 2; break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = 227 << 10; break;

@@ -13,6 +13,8 @@ namespace eigentile::test::simulated {
 inline constexpr int device_count = 4;
 extern std::array<std::atomic<bool>, device_count> has_context;
 extern std::atomic<bool> has_peer_access;
+/// Major times ten plus minor. Zero stands for one that the build has code for.
+extern std::array<std::atomic<int>, device_count> compute_capabilities;
 /// Of each device.
 extern std::atomic<std::size_t> device_bytes;
 
@@ -27,6 +29,9 @@ extern std::atomic<int> calls_until_failure;
 extern std::atomic<int> allocations_left;
 /// All those calls fail, as after a kernel's illegal access.
 extern std::atomic<bool> context_is_lost;
+/// Some thread captures a graph in the global mode. Allocating, freeing and waiting then abort, except on
+/// threads in the relaxed mode.
+extern std::atomic<bool> graph_is_being_captured;
 
 /// Of copies that have ended.
 extern std::atomic<std::size_t> bytes_uploaded;

@@ -207,6 +207,57 @@ TEST_F(SimulatedGpu, EachAllocationMayFindNoMemory) {
   }
 }
 
+TEST_F(SimulatedGpu, TheCpusTakeOverWheneverItFillsUp) {
+  set_cpu_budget(1);
+  // Two matrices and the scratch memory.
+  for (int nth = 0; nth < 3; ++nth) {
+    release_cached_memory();
+    Operation operation(planned({.cost = {1e12}}));
+    simulated::allocations_left = nth;
+    EXPECT_TRUE(random_steps(operation, 50)) << nth;
+    simulated::allocations_left = -1;
+    EXPECT_EQ(last_report().cpu_tasks, 50) << nth;
+    EXPECT_EQ(memory_usage(Device::gpu()).in_use, 0) << nth;
+  }
+}
+
+/// Adds one, and then another by way of scratch memory for which the GPU has no room.
+struct AddTwice {
+  static Cost cost(InOut<double>) { return {1e9}; }
+  static void run(const CpuContext&, InOut<double> a) { a(0, 0) += 2; }
+  static void run(const CudaContext& gpu, InOut<double> a) {
+    simulated::launch(gpu.stream(), [=] { a(0, 0) += 1; });
+    const std::size_t device_bytes = simulated::device_bytes.exchange(0);
+    const auto one = gpu.scratch<double>(1, 1);
+    simulated::device_bytes = device_bytes;
+    simulated::launch(gpu.stream(), [=] { a(0, 0) += one(0, 0) = 1; });
+  }
+};
+
+TEST_F(SimulatedGpu, ATaskThatFindsItFullHalfWayIsNotRunAgain) {
+  set_cpu_budget(1);
+  release_cached_memory();
+  const TiledMatrix<double> a = filled(1, 1, 0);
+  Operation(planned({.cost = {1e12}})).submit<AddTwice>(a);
+  EXPECT_EQ(a.get()[0], 2);
+  EXPECT_EQ(last_report().gpu_tasks, 1);
+}
+
+TEST_F(SimulatedGpu, NoCallSpoilsTheCaptureOfAGraph) {
+  scatter_tasks();
+  simulated::graph_is_being_captured = true;
+  EXPECT_TRUE(random_steps(50));
+  release_cached_memory();
+  simulated::graph_is_being_captured = false;
+}
+
+TEST_F(SimulatedGpu, CachedMemoryGoesBackWhenIdle) {
+  set_cpu_budget(0);
+  EXPECT_TRUE(random_steps(5));
+  EXPECT_GT(memory_usage(Device::gpu()).cached, 0);
+  EXPECT_TRUE(eventually(20s, [] { return memory_usage(Device::gpu()).cached == 0; }));
+}
+
 TEST_F(SimulatedGpu, ALostContextFailsGpuWorkAndLeavesTheCpus) {
   in_fresh_process([] {
     set_cpu_budget(0);
