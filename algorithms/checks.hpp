@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <eigentile/device.hpp>
 #include <eigentile/scalar.hpp>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -28,10 +27,5 @@ void require_square(const char* solver, Index rows, Index cols);
 /// Of the eigenvalues of a square matrix. By default, all of them.
 Range checked_subset(const char* solver, Index rows, Index cols, std::optional<Range> subset);
 void check_least_squares(Extents a, Extents b, std::optional<double> rcond);
-
-template <class T>
-double rank_cutoff(std::optional<double> rcond, Index rows, Index cols) {
-  return rcond.value_or(static_cast<double>(std::max(rows, cols)) * std::numeric_limits<Real<T>>::epsilon());
-}
 
 }  // namespace eigentile::algorithms

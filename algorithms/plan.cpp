@@ -228,7 +228,9 @@ Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::opt
   if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
   if (placement.gpu_only) plan.one_task = !tiling && !placement.in_windows() && fits_one_block(shape);
   if (placement.in_windows()) cut_for_windows(plan, shape, placement);
+  const Index planned_domain = plan.domain;
   if (tiling) plan = plan_for_tiling(*tiling, plan);
+  if (shape.decides_rank && !placement.gpu_first) plan.domain = std::min(plan.domain, planned_domain);
   if (placement.gpu_first && !placement.in_windows() && plan.slab == whole) plan.fused_seconds = 1.5e-3;
   plan.vector_slab = plan.slab;
   if (placement.in_windows()) deal_to_gpus(plan, shape, placement);

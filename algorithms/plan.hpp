@@ -32,6 +32,9 @@ struct Shape {
   Index extra_entries = 0;
   /// The caller's matrix is cols x rows.
   bool transposed = false;
+  /// R's rounding errors must not grow with the rows, so on CPUs no tiling gives taller leaves than the
+  /// planner's.
+  bool decides_rank = false;
 };
 
 struct Plan {

@@ -84,19 +84,37 @@ void PanelQr<T>::apply_merge(Job& job, Side side, Op op, const Region<T>& c, boo
 }
 
 template <class T>
-TiledQr<T>::TiledQr(Job& job, const Source<T>& source, const Region<T>& r, PanelTree tree)
-    : width_(job.plan().panel) {
-  const Index m = source.rows();
-  const Index n = source.cols();
+TiledQr<T>::TiledQr(Job& job, Extents extents) : width_(job.plan().panel) {
+  const auto [m, n] = extents;
   const Index k = std::min(m, n);
   a_ = job.workspace<T>(m, n, {job.plan().domain, k > width_ ? width_ : job.plan().slab});
   diagonal_blocks_ = job.workspace<T>(std::min(width_, k), k, {0, width_});
-  if (is_small_leaf_on_cpu(job, m, n)) {
+}
+
+template <class T>
+TiledQr<T>::TiledQr(Job& job, const Source<T>& source, const Region<T>& r, PanelTree tree)
+    : TiledQr(job, Extents{source.rows(), source.cols()}) {
+  if (is_small_leaf_on_cpu(job, source.rows(), source.cols())) {
     factor_in_one_task(job, source, r);
     return;
   }
   magnitude_ = measure(job, source);
+  const auto load = [&](Range cols, const Region<T>& target) {
+    copy(job, source.block({0, source.rows()}, cols), target, {.divide_by = magnitude_});
+  };
+  factor(job, load, r, tree);
+}
 
+template <class T>
+TiledQr<T>::TiledQr(Job& job, Extents extents, const Loader& load) : TiledQr(job, extents) {
+  factor(job, load, {}, PanelTree::tiled);
+}
+
+template <class T>
+void TiledQr<T>::factor(Job& job, const Loader& load, const Region<T>& r, PanelTree tree) {
+  const Index m = a_.rows();
+  const Index n = a_.cols();
+  const Index k = reflector_count();
   Index delivered = 0;
   const auto deliver_up_to = [&](Index end) {
     if (r.empty() || end <= delivered) return;
@@ -108,7 +126,7 @@ TiledQr<T>::TiledQr(Job& job, const Source<T>& source, const Region<T>& r, Panel
   // Left-looking over the groups of columns that the GPUs can hold, and right-looking inside each.
   for (const Range group : split(n, job.plan().resident)) {
     job.stage("load");
-    copy(job, source.block({0, m}, group), a_.col_block(group), {.divide_by = magnitude_});
+    load(group, a_.col_block(group));
     job.stage("factor");
     for (Index earlier = 0; earlier < std::ssize(panels_); ++earlier) update(job, earlier, group, false);
     TrailingUpdates trailing(group, job.plan().stripe, std::ssize(panels_));

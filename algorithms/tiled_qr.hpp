@@ -1,6 +1,7 @@
 // Communication-avoiding QR. With one leaf per panel it is blocked Householder QR, and with one panel TSQR.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -43,6 +44,11 @@ class TiledQr {
   /// final. Rows beyond R's are zeroed.
   TiledQr(Job& job, const Source<T>& source, const Region<T>& r = {}, PanelTree tree = PanelTree::tiled);
 
+  /// Submits the tasks that write some columns of the matrix, scaled.
+  using Loader = std::function<void(Range cols, const Region<T>& target)>;
+  /// For a caller that scales the matrix in its own way. `magnitude` is then empty.
+  TiledQr(Job& job, Extents extents, const Loader& load);
+
   Index rows() const { return a_.rows(); }
   Index reflector_count() const { return diagonal_blocks_.cols(); }
   const Magnitude& magnitude() const { return magnitude_; }
@@ -60,6 +66,8 @@ class TiledQr {
   void form_q(Job& job, const Region<T>& q) const;
 
  private:
+  TiledQr(Job& job, Extents extents);
+  void factor(Job& job, const Loader& load, const Region<T>& r, PanelTree tree);
   void factor_in_one_task(Job& job, const Source<T>& source, const Region<T>& r);
   void copy_r(Job& job, const Region<T>& r, Range columns, const Magnitude& multiply_by) const;
   void update(Job& job, Index panel, Range cols, bool critical) const;

@@ -3,6 +3,7 @@
 #include <eigentile/matmul.hpp>
 #include <limits>
 
+#include "algorithms/lstsq.hpp"
 #include "c_api/call.hpp"
 #include "c_api/guard.hpp"
 
@@ -176,7 +177,8 @@ eigentile_status eigentile_lstsq(int64_t count, const eigentile_array* a, const 
     const auto ranks = call.output<Index>("rank", rank, 1, 1);
     const auto values = call.output<Real<T>>("s", s, k, 1);
     const LstsqOptions choices{rcond < 0 ? std::nullopt : std::optional(rcond)};
-    const auto result = lstsq(input, right.view<T>(), choices, call.execution(), call.statuses());
+    const auto result = algorithms::fit_batch(input, right.view<T>(), choices, algorithms::Residuals::always,
+                                              call.execution(), call.statuses());
     call.deliver(result.x, solution);
     call.deliver(result.residuals, squares);
     call.deliver(result.rank, ranks);

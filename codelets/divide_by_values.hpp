@@ -5,13 +5,15 @@
 
 namespace eigentile::codelets {
 
-/// Multiplies by the pseudo-inverse of the singular values, and counts the rank.
+/// Multiplies by the pseudo-inverse of as many singular values as the rank, without those up to `cutoff`
+/// times the largest.
 template <class T>
 struct DivideByValues {
-  static Cost cost(In<double>, double, InOut<T> c, Out<Index>) { return pass_cost(c, 2); }
+  static Cost cost(In<double>, In<kernels::RankDecision>, double, InOut<T> c) { return pass_cost(c, 2); }
 
-  static void run(const auto& context, In<double> values, double rcond, InOut<T> c, Out<Index> rank) {
-    kernels::divide_by_values(context, values, rcond, c, rank);
+  static void run(const auto& context, In<double> values, In<kernels::RankDecision> decision, double cutoff,
+                  InOut<T> c) {
+    kernels::divide_by_values(context, values, decision, cutoff, c);
   }
 };
 

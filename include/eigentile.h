@@ -112,9 +112,10 @@ eigentile_status eigentile_qr(int64_t count, const eigentile_array* a, const eig
 eigentile_status eigentile_geqrf(int64_t count, const eigentile_array* a, const eigentile_array* tau,
                                  const eigentile_options* options);
 
-/* `b` is m x p and `x` is n x p. Singular values up to `rcond` times the largest count as zero; a negative
- * `rcond` stands for max(m, n) epsilon. `residuals` is p x 1 and real, and means nothing unless the rank is
- * n. `rank` is 1 x 1, of EIGENTILE_INT64. `s` is as for svd. */
+/* `b` is m x p and `x` is n x p. Singular values up to a positive `rcond` times the largest count as zero,
+ * and with an `rcond` of zero only exact singularity lowers the rank. A negative one asks for a rank that
+ * depends neither on the columns' units nor on m. `residuals` is p x 1 and real: the sums of squares of
+ * b - a x. `rank` is 1 x 1, of EIGENTILE_INT64. `s` is as for svd. */
 eigentile_status eigentile_lstsq(int64_t count, const eigentile_array* a, const eigentile_array* b,
                                  double rcond, const eigentile_array* x, const eigentile_array* residuals,
                                  const eigentile_array* rank, const eigentile_array* s,

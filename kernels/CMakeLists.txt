@@ -1,5 +1,6 @@
 add_library(eigentile_kernels OBJECT
-  cpu/band_update.cpp cpu/blas.cpp cpu/bulge_reflectors.cpp cpu/chase.cpp cpu/columns.cpp cpu/copy.cpp
+  cpu/band_update.cpp cpu/blas.cpp cpu/bulge_reflectors.cpp cpu/chase.cpp cpu/column_scaling.cpp
+  cpu/columns.cpp cpu/copy.cpp
   cpu/gemv_guard.cpp cpu/householder.cpp cpu/lapack_drivers.cpp cpu/least_squares.cpp cpu/long_inner.cpp
   cpu/long_outer.cpp cpu/merge.cpp cpu/product.cpp cpu/spectrum.cpp cpu/strided_copy.cpp
   cpu/tridiagonalize.cpp cpu/batch/eigenpairs.cpp cpu/batch/least_squares.cpp cpu/batch/member.cpp
@@ -15,7 +16,7 @@ target_compile_options(eigentile_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fop
 if(eigentile_built_with_cuda)
   target_sources(eigentile_kernels PRIVATE
     cuda/band_update.cu cuda/blas.cpp cuda/block_factor.cu cuda/bulge_blocks.cu cuda/bulge_reflectors.cu
-    cuda/chase.cu cuda/cholesky_leaf.cu cuda/narrow_reflectors.cu
+    cuda/chase.cu cuda/cholesky_leaf.cu cuda/column_scaling.cu cuda/narrow_reflectors.cu
     cuda/columns.cu cuda/copy.cu cuda/gemm.cpp cuda/householder.cu cuda/least_squares.cu cuda/merge.cu
     cuda/panel_leaf.cu cuda/potrf.cu cuda/product.cu cuda/skinny.cu cuda/spectrum.cu cuda/strided_copy.cu
     cuda/tall_product.cu cuda/tridiagonalize.cu

@@ -40,4 +40,17 @@ class CompensatedSum {
   Part imag_;
 };
 
+/// The sum of `term(i)`, with an error that does not grow with its length, at nearly a plain sum's speed.
+template <class T, class Term>
+EIGENTILE_HOST_DEVICE T blocked_sum(Index begin, Index end, Term term) {
+  constexpr Index block = 32;
+  CompensatedSum<T> total;
+  for (Index first = begin; first < end; first += block) {
+    T sum{};
+    for (Index i = first; i < first + block && i < end; ++i) sum += term(i);
+    total.add_product(sum, T(1));
+  }
+  return total.rounded();
+}
+
 }  // namespace eigentile::kernels

@@ -73,7 +73,9 @@ Work lstsq_work(Index rows, Index cols, Index right_sides) {
   const Index length = std::max(rows, cols);
   const double products = static_cast<double>(length + 2 * k) * static_cast<double>(right_sides);
   const double entries = products + static_cast<double>(2 * length + 3 * k) * static_cast<double>(k);
-  return qr_work<T>(length, k, k) + svd_work<T>(k, k, k) +
+  // The rank takes singular values of its own, and for a wide matrix a second QR.
+  const Work for_rank = svd_work<T>(k, k, 0) + (rows < cols ? qr_work<T>(length, k, 0) : Work{});
+  return qr_work<T>(length, k, k) + svd_work<T>(k, k, k) + for_rank +
          Work{weight<T> * 6 * products * static_cast<double>(k), 100 * entries, 4, 8 * entries};
 }
 

@@ -7,7 +7,9 @@
 namespace eigentile {
 
 struct LstsqOptions {
-  /// Singular values up to `rcond` times the largest count as zero. The default is max(m, n) epsilon.
+  /// Singular values up to `rcond` times the largest count as zero. With zero, only exact singularity lowers
+  /// the rank. By default the cut-off is at most 200 epsilon, for the matrix with its columns scaled to norm
+  /// one, so that the rank depends neither on their units nor on the number of rows.
   std::optional<double> rcond{};
 };
 
@@ -15,8 +17,8 @@ struct LstsqOptions {
 template <class T, template <class> class Holder = Matrix>
 struct Lstsq {
   Holder<T> x;
-  /// The squared norm of each column of b - a x, if a has more rows than columns and full rank. Below full
-  /// rank a Matrix is empty, and the entries of another holder mean nothing.
+  /// The squared norm of each column of b - a x, if a has more rows than columns. Below full rank a
+  /// Matrix is empty, as in NumPy.
   Holder<Real<T>> residuals;
   /// A number beside a Matrix, and otherwise 1 x 1.
   std::conditional_t<std::same_as<Holder<T>, Matrix<T>>, Index, Holder<Index>> rank{};

@@ -1,15 +1,20 @@
-// Least squares for each member: QR of the matrix, or of its adjoint if it is wide, then the SVD of R for the
-// rank and the least norm, or substitution at full rank.
-//
-// A Team is whatever works on one member: a core, or a block of GPU threads. Each of its calls ends with all
-// of it in step.
+// Least squares for each member, by the method that algorithms/lstsq.cpp describes. A Team (cpu/team.hpp,
+// cuda/block_team.cuh) does a member's steps between the factorisations.
 #pragma once
 
-#include "kernels/batch/solvers.hpp"
-#include "kernels/compensated_sum.hpp"
+#include "kernels/batch/qr_by_leaves.hpp"
 #include "kernels/least_squares.hpp"
 
 namespace eigentile::kernels::batch {
+
+namespace step {
+struct Load {};
+struct ScaleTriangle {};
+struct Solve {};
+}  // namespace step
+
+/// The rows of a tall member that one plain sum of Q^H b takes.
+constexpr Index rows_per_sum(Index cols) { return cols < 16 ? 128 : longest_plain_sum(cols); }
 
 /// S is the scalar type as the back end spells it.
 template <class S>
@@ -18,105 +23,208 @@ struct LeastSquares {
 
   Members<S> a;
   Members<S> b;
-  double rcond;
+  RankRule rule;
   Solutions<S> out;
   StatusRow statuses;
-  // Workspace. `magnitudes` has those of a and b.
-  Packed<double> magnitudes;
-  Packed<S> tall, scaled_b, residual, q, r, u, vh, c, rotated, y;
-  Packed<R> s;
-  // Empty unless the matrix is very wide.
-  Packed<S> terms, step_of_x;
-  StatusRow factor_statuses;
+  // The magnitudes of the columns of a and of b, and the largest in a.
+  Packed<double> of_a{}, of_b{}, largest{};
+  /// A tall matrix with each column scaled by its magnitude, or the adjoint of a wide one over the largest.
+  Packed<S> tall{}, q{}, r{};
+  /// R in the caller's units over the largest magnitude, and its SVD.
+  Packed<S> unscaled{}, u{}, vh{};
+  Packed<R> s{};
+  StatusRow svd_statuses{};
+  /// R, or a wide matrix itself, with columns of norm one. Each is empty unless the rule needs it.
+  Packed<S> normalized{};
+  Packed<double> norms{};
+  Packed<R> normalized_s{};
+  StatusRow normalized_statuses{};
+  // For the pivoted QR.
+  Packed<S> row_space{}, taus{}, solve_work{};
+  Packed<Index> order{};
+  Packed<double> pivot_work{};
+  // These have a column for each right-hand side, and `terms` as many for each piece of a long sum.
+  Packed<S> scaled_b{}, residual{}, c{}, rotated{}, y{}, terms{}, like_x{};
+
+  constexpr bool wide() const { return a.rows() < a.cols(); }
 
   template <class Team>
-  EIGENTILE_HOST_DEVICE void load(Team& team, Index k) const {
-    const bool wide = a.rows() < a.cols();
-    const double of_a =
-        load_scaled(team, wide ? a[k].adjoint() : a[k], tall[k], magnitudes[k].block(0, 0, 1, 1));
-    const double of_b = load_scaled(team, b[k], scaled_b[k], magnitudes[k].block(1, 0, 1, 1));
-    team.once([&] { statuses.set(k, of_a < infinity && of_b < infinity ? Status::ok : Status::non_finite); });
+  EIGENTILE_HOST_DEVICE void operator()(step::Load, Team& team, Index k) const {
+    const double in_a = measure(team, a[k], of_a[k]);
+    const double in_b = measure(team, b[k], of_b[k]);
+    team.once([&] {
+      largest[k][0] = in_a;
+      statuses.set(k, in_a < infinity && in_b < infinity ? Status::ok : Status::non_finite);
+    });
+    rescale(team, b[k], {.divide_by = {of_b[k], Per::column}}, scaled_b[k]);
+    if (wide()) {
+      rescale(team, a[k].adjoint(), {.divide_by = {largest[k]}}, tall[k]);
+      normalize(team, k, a[k], {of_a[k], Per::column});
+    } else {
+      rescale(team, a[k], {.divide_by = {of_a[k], Per::column}}, tall[k]);
+    }
+  }
+
+  /// For a tall matrix.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void operator()(step::ScaleTriangle, Team& team, Index k) const {
+    rescale(team, r[k].view(), {{of_a[k], Per::column}, {largest[k]}}, unscaled[k]);
+    normalize(team, k, r[k].view(), {});
   }
 
   template <class Team>
-  EIGENTILE_HOST_DEVICE void solve(Team& team, Index k) const {
+  EIGENTILE_HOST_DEVICE void operator()(step::Solve, Team& team, Index k) const {
     if (statuses[k] != Status::ok) return;
-    const bool wide = a.rows() < a.cols();
-    const Index order = r.rows;
-    const Index rank = rank_at(k, rcond);
-
-    const Tile<S> right_side = c[k];
-    if (wide) {
-      team.for_each(order, b.cols(), [&](Index i, Index j) { right_side(i, j) = scaled_b[k](i, j); });
+    Status status = svd_statuses[k];
+    if (status == Status::ok && !normalized_s.empty()) status = normalized_statuses[k];
+    // A failed SVD leaves no values to go by.
+    const RankDecision decision =
+        status != Status::ok ? RankDecision{}
+                             : rule.decide<R, S>(s[k], normalized_s[k], diagonal_of<S>(r[k]), largest[k][0]);
+    find_right_side(team, k);
+    Index rank = decision.rank;
+    if (decision.method == FitMethod::pivoted_qr) {
+      const PivotedQr<S> pivoted{normalized[k], norms[k], of_a[k], row_space[k], taus[k], order[k]};
+      rank = PivotedFactorization<S>(pivoted, pivot_work[k]).run(team, decision);
+      solve_pivoted<S>(team, pivoted.read_only(), rank, c[k], of_b[k], solve_work[k], out.x[k]);
+    } else if (wide()) {
+      solve_wide(team, k, decision);
     } else {
-      team.multiply(Op::adjoint, q[k], scaled_b[k], right_side);
+      solve_tall(team, k, decision);
     }
-    solve_by_svd(team, k, rank);
     if (!out.residuals.empty()) find_residuals(team, k);
-    if (rank == order) {
-      team.substitute(wide ? Op::adjoint : Op::none, r[k], right_side);
-      prefer_if_finite(team, right_side, y[k]);
-      const R spread = s[k][order - 1] / s[k][0];
-      if (!wide && spread * spread < std::numeric_limits<R>::epsilon()) refine_tall(team, k);
-    }
-    if (wide) team.multiply(Op::none, q[k], y[k], out.x[k]);
-    if (!terms.empty()) refine_wide(team, k);
-
-    const Tile<const double> of_a = magnitudes[k].block(0, 0, 1, 1);
-    const ScaleFactor to_solution = scale_factor({of_a, magnitudes[k].block(1, 0, 1, 1)});
-    const ScaleFactor to_values = scale_factor({.multiply_by = of_a});
-    team.for_each(out.x.rows, out.x.cols, [&](Index i, Index j) {
-      out.x[k](i, j) = scaled<S>((wide ? out.x[k] : y[k])(i, j), to_solution);
-    });
-    team.for_each(order, 1,
+    const ScaleFactor to_values = exponent_ratio(largest[k][0], 1);
+    team.for_each(s.rows, 1,
                   [&](Index i, Index) { out.singular_values[k][i] = scaled<R>(s[k][i], to_values); });
     team.once([&] {
       out.ranks[k] = rank;
-      statuses.set(k, factor_statuses[k]);
+      statuses.set(k, status);
     });
   }
 
  private:
-  /// What is not finite becomes zero.
+  /// Finds the magnitude of each column, and returns the largest.
   template <class Team>
-  static EIGENTILE_HOST_DEVICE double load_scaled(Team& team, View<const S> source, Tile<S> target,
-                                                  Tile<double> magnitude) {
+  static EIGENTILE_HOST_DEVICE double measure(Team& team, View<const S> source, Tile<double> magnitudes) {
     double mine = 0;
-    team.for_each(source.rows, source.cols,
-                  [&](Index i, Index j) { mine = std::max(mine, largest_part(source(i, j))); });
-    const double largest = team.maximum(mine);
-    team.once([&] { magnitude[0] = largest; });
-    const ScaleFactor factor = scale_factor({.divide_by = magnitude});
-    team.for_each(source.rows, source.cols,
-                  [&](Index i, Index j) { target(i, j) = scaled<S>(entry_of(source, {}, i, j), factor); });
-    return largest;
+    if (source.rows <= 32 * source.cols) {
+      team.for_each(source.cols, 1, [&](Index j, Index) {
+        double found = 0;
+        for (Index i = 0; i < source.rows; ++i) found = std::max(found, largest_part(source(i, j)));
+        magnitudes[j] = found;
+        mine = std::max(mine, found);
+      });
+      return team.maximum(mine);
+    }
+    // So few columns would leave most threads idle.
+    for (Index j = 0; j < source.cols; ++j) {
+      double found = 0;
+      team.for_each(source.rows, 1,
+                    [&](Index i, Index) { found = std::max(found, largest_part(source(i, j))); });
+      found = team.maximum(found);
+      team.once([&] { magnitudes[j] = found; });
+      mine = std::max(mine, found);
+    }
+    return mine;
   }
 
-  EIGENTILE_HOST_DEVICE Index rank_at(Index k, double cutoff) const {
-    Index rank = 0;
-    while (rank < r.rows && s[k][rank] > cutoff * s[k][0]) ++rank;
-    return rank;
-  }
-
-  /// y = R^+ c, or the same for the adjoint of R if the matrix is wide.
+  /// A thread finds the factor again only when it moves on to another column.
   template <class Team>
-  EIGENTILE_HOST_DEVICE void solve_by_svd(Team& team, Index k, Index rank) const {
-    const bool wide = a.rows() < a.cols();
-    team.multiply(wide ? Op::none : Op::adjoint, wide ? vh[k] : u[k], c[k], rotated[k]);
-    team.for_each(r.rows, b.cols(),
-                  [&](Index i, Index j) { rotated[k](i, j) = i < rank ? rotated[k](i, j) / s[k][i] : S{}; });
-    team.multiply(wide ? Op::none : Op::adjoint, wide ? u[k] : vh[k], rotated[k], y[k]);
+  static EIGENTILE_HOST_DEVICE void rescale(Team& team, View<const S> source, Rescaling rescaling,
+                                            Tile<S> target) {
+    Index column = -1;
+    ScaleFactor factor;
+    team.for_each(source.rows, source.cols, [&](Index i, Index j) {
+      if (j != column || rescaling.varies_by_row()) factor = rescaling.at(i, j);
+      column = j;
+      target(i, j) = scaled<S>(entry_of(source, {}, i, j), factor);
+    });
   }
 
-  /// Of the part of b that is orthogonal to Q.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void normalize(Team& team, Index k, View<const S> source,
+                                       Magnitudes magnitudes) const {
+    team.for_each(normalized.cols, 1, [&](Index j, Index) {
+      norms[k][j] = normalize_column(source, j, exponent_ratio(1, magnitudes.at(0, j)), normalized[k]);
+    });
+  }
+
+  /// c = start + factor left^H right, from plain sums of `piece` terms. `start` may be empty.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void long_product(Team& team, Index k, Tile<S> start, R factor, Tile<S> left,
+                                          Tile<S> right, Index piece) const {
+    for (Index first = 0; first < left.rows; first += piece) {
+      const Index length = std::min(piece, left.rows - first);
+      team.multiply(Op::adjoint, left.block(first, 0, length, c.rows), right.block(first, 0, length, c.cols),
+                    terms[k].block(0, first / piece * c.cols, c.rows, c.cols));
+    }
+    team.for_each(c.rows, c.cols, [&](Index i, Index j) {
+      CompensatedSum<S> sum;
+      if (!start.empty()) sum.add_product(start(i, j), S(1));
+      for (Index col = j; col < terms.cols; col += c.cols) sum.add_product(terms[k](i, col), S(factor));
+      c[k](i, j) = sum.rounded();
+    });
+  }
+
+  /// c = Q^H b, or b itself if the matrix is wide.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void find_right_side(Team& team, Index k) const {
+    if (wide()) {
+      team.for_each(c.rows, c.cols, [&](Index i, Index j) { c[k](i, j) = scaled_b[k](i, j); });
+    } else if (terms.empty()) {
+      team.multiply(Op::adjoint, q[k], scaled_b[k], c[k]);
+    } else {
+      long_product(team, k, {}, 1, q[k], scaled_b[k], rows_per_sum(q.cols));
+    }
+  }
+
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void solve_tall(Team& team, Index k, RankDecision decision) const {
+    const Magnitudes sides{of_b[k], Per::column};
+    solve_by_svd(team, k, decision.rank, 0);
+    rescale(team, y[k].view(), {sides, {largest[k]}}, out.x[k]);
+    if (decision.method != FitMethod::substitution) return;
+    team.for_each(c.rows, c.cols, [&](Index i, Index j) { y[k](i, j) = c[k](i, j); });
+    team.substitute(Op::none, r[k], y[k]);
+    const R spread = s[k][s.rows - 1] / s[k][0];
+    if (spread * spread < std::numeric_limits<R>::epsilon()) refine_tall(team, k);
+    prefer_if_finite(team, y[k], {sides, {of_a[k], Per::row}}, out.x[k]);
+  }
+
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void solve_wide(Team& team, Index k, RankDecision decision) const {
+    solve_by_svd(team, k, decision.rank, 0);
+    if (decision.method == FitMethod::substitution) {
+      team.substitute(Op::adjoint, r[k], c[k]);
+      prefer_if_finite(team, c[k], {}, y[k]);
+    }
+    team.multiply(Op::none, q[k], y[k], out.x[k]);
+    if (!terms.empty()) refine_wide(team, k, decision.rank);
+    rescale(team, out.x[k].view(), {{of_b[k], Per::column}, {largest[k]}}, out.x[k]);
+  }
+
+  /// y = R^+ c with the unscaled R, or with its adjoint if the matrix is wide.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE void solve_by_svd(Team& team, Index k, Index rank, double cutoff) const {
+    const Op op = wide() ? Op::none : Op::adjoint;
+    team.multiply(op, wide() ? vh[k] : u[k], c[k], rotated[k]);
+    team.for_each(c.rows, c.cols, [&](Index i, Index j) {
+      rotated[k](i, j) = scaled<S>(rotated[k](i, j), inverse_value<R>(s[k], rank, cutoff, i));
+    });
+    team.multiply(op, wide() ? u[k] : vh[k], rotated[k], y[k]);
+  }
+
+  /// From the solution that the caller gets.
   template <class Team>
   EIGENTILE_HOST_DEVICE void find_residuals(Team& team, Index k) const {
-    team.multiply(Op::none, q[k], c[k], residual[k]);
-    const ScaleFactor factor = scale_factor({.multiply_by = magnitudes[k].block(1, 0, 1, 1)});
+    const Tile<S> scaled_x = wide() ? like_x[k] : y[k];
+    rescale(team, out.x[k].view(), {{of_a[k], Per::row}, {of_b[k], Per::column}}, scaled_x);
+    if (wide()) rescale(team, a[k].adjoint(), {.divide_by = {of_a[k], Per::row}}, tall[k]);
+    team.multiply(wide() ? Op::adjoint : Op::none, tall[k], scaled_x, residual[k]);
     team.for_each(b.cols(), 1, [&](Index j, Index) {
       double sum = 0;
-      for (Index i = 0; i < b.rows(); ++i) sum += squared_magnitude(scaled_b[k](i, j) - residual[k](i, j));
-      out.residuals[k][j] = scaled_square<R>(sum, factor);
+      for (Index i = 0; i < b.rows(); ++i) sum += wide_square(scaled_b[k](i, j) - residual[k](i, j));
+      out.residuals[k][j] = unscaled_squares<R>(sum, of_b[k][j]);
     });
   }
 
@@ -153,71 +261,89 @@ struct LeastSquares {
 
   /// One step, from a residual that is summed in short pieces.
   template <class Team>
-  EIGENTILE_HOST_DEVICE void refine_wide(Team& team, Index k) const {
+  EIGENTILE_HOST_DEVICE void refine_wide(Team& team, Index k, Index rank) const {
     const Tile<S> x = out.x[k];
-    const Index piece = longest_plain_sum(r.rows);
-    for (Index first = 0; first < x.rows; first += piece) {
-      const Index length = std::min(piece, x.rows - first);
-      team.multiply(Op::adjoint, tall[k].block(first, 0, length, r.rows), x.block(first, 0, length, x.cols),
-                    terms[k].block(0, first / piece * x.cols, r.rows, x.cols));
-    }
-    team.for_each(r.rows, x.cols, [&](Index i, Index j) {
-      CompensatedSum<S> sum;
-      sum.add_product(scaled_b[k](i, j), S(1));
-      for (Index col = j; col < terms.cols; col += x.cols) sum.add_product(terms[k](i, col), S(-1));
-      c[k](i, j) = sum.rounded();
-    });
-    solve_by_svd(team, k, rank_at(k, refinement_cutoff<S>(rcond)));
-    team.multiply(Op::none, q[k], y[k], step_of_x[k]);
-    team.for_each(x.rows, x.cols, [&](Index i, Index j) { x(i, j) += step_of_x[k](i, j); });
+    long_product(team, k, scaled_b[k], -1, tall[k], x, longest_plain_sum(r.rows));
+    solve_by_svd(team, k, rank, refinement_cutoff<S>);
+    team.multiply(Op::none, q[k], y[k], like_x[k]);
+    team.for_each(x.rows, x.cols, [&](Index i, Index j) { x(i, j) += like_x[k](i, j); });
   }
 
   template <class Team>
-  static EIGENTILE_HOST_DEVICE void prefer_if_finite(Team& team, Tile<S> substituted, Tile<S> solution) {
+  static EIGENTILE_HOST_DEVICE void prefer_if_finite(Team& team, Tile<S> substituted, Rescaling rescaling,
+                                                     Tile<S> solution) {
     team.for_each(solution.cols, 1, [&](Index j, Index) {
       bool finite = true;
       for (Index i = 0; i < solution.rows; ++i) finite &= largest_part(substituted(i, j)) < infinity;
-      for (Index i = 0; finite && i < solution.rows; ++i) solution(i, j) = substituted(i, j);
+      for (Index i = 0; finite && i < solution.rows; ++i)
+        solution(i, j) = scaled<S>(substituted(i, j), rescaling.at(i, j));
     });
   }
 };
 
 template <class T>
-LeastSquares<T> reserve_least_squares(const Context& context, const Members<T>& a, const Members<T>& b,
-                                      double rcond, Solutions<T> out, StatusRow statuses) {
-  const Index count = a.count();
-  const Index k = std::min(a.rows(), a.cols());
-  const Index length = std::max(a.rows(), a.cols());
-  const Index refined_sides = is_very_wide(a.rows(), a.cols()) ? b.cols() : 0;
-  const auto matrices = [&](Index rows, Index cols) { return packed_scratch<T>(context, count, rows, cols); };
-  return {a,
-          b,
-          rcond,
-          out,
-          statuses,
-          packed_scratch<double>(context, count, 2),
-          matrices(length, k),
-          matrices(b.rows(), b.cols()),
-          matrices(b.rows(), b.cols()),
-          matrices(length, k),
-          matrices(k, k),
-          matrices(k, k),
-          matrices(k, k),
-          matrices(k, b.cols()),
-          matrices(k, b.cols()),
-          matrices(k, b.cols()),
-          packed_scratch<Real<T>>(context, count, k),
-          matrices(k, refined_sides == 0 ? 0 : refined_sides * ceil_div(length, longest_plain_sum(k))),
-          matrices(length, refined_sides),
-          {context.scratch<Status>(count).data}};
+void reserve_workspace(const Context& context, LeastSquares<T>& problem) {
+  const Index count = problem.a.count();
+  const Index m = problem.a.rows();
+  const Index n = problem.a.cols();
+  const Index p = problem.b.cols();
+  const Index k = std::min(m, n);
+  const Index length = std::max(m, n);
+  const auto reserve = [&]<class U>(Index rows, Index cols, Packed<U>& first, auto&... others) {
+    first = packed_scratch<U>(context, count, rows, cols);
+    ((others = packed_scratch<U>(context, count, rows, cols)), ...);
+  };
+  reserve(n, 1, problem.of_a);
+  reserve(p, 1, problem.of_b);
+  reserve(1, 1, problem.largest);
+  reserve(length, k, problem.tall, problem.q);
+  reserve(k, k, problem.r, problem.u, problem.vh);
+  problem.unscaled = problem.wide() ? problem.r : packed_scratch<T>(context, count, k, k);
+  reserve(k, 1, problem.s);
+  problem.svd_statuses = {context.scratch<Status>(count).data};
+  reserve(m, p, problem.scaled_b, problem.residual);
+  reserve(k, p, problem.c, problem.rotated, problem.y);
+  const Index pieces = ceil_div(length, problem.wide() ? longest_plain_sum(k) : rows_per_sum(k));
+  if (pieces > 1) reserve(k, p * pieces, problem.terms);
+  if (problem.wide()) reserve(n, p, problem.like_x);
+  if (may_need_pivoting(problem.rule.rcond)) {
+    reserve(k, n, problem.normalized);
+    reserve(n, 1, problem.norms);
+    reserve(n, k, problem.row_space);
+    reserve(k, 1, problem.taus);
+    reserve(pivoted_solve_work(k, n), p, problem.solve_work);
+    reserve(n, 1, problem.order);
+    reserve(n, 2, problem.pivot_work);
+  }
+  if (needs_normalized_values(problem.rule.rcond)) {
+    reserve(k, 1, problem.normalized_s);
+    problem.normalized_statuses = {context.scratch<Status>(count).data};
+  }
 }
 
-/// The step between `load` and `solve`.
+/// `teams` is as for `qr_by_leaves`.
 template <class T>
-void factor(const auto& context, const LeastSquares<T>& problem) {
-  const Index count = problem.a.count();
-  qr(context, problem.tall.members(count), problem.q, problem.r, problem.factor_statuses);
-  svd(context, problem.r.members(count), problem.u, problem.s, problem.vh, problem.factor_statuses);
+void solve_least_squares(const auto& teams, const Members<T>& a, const Members<T>& b, double rcond,
+                         Solutions<T> out, StatusRow statuses) {
+  const auto& context = teams.context;
+  const Index count = a.count();
+  LeastSquares<T> problem{a, b, rank_rule<T>(a.cols(), rcond), out, statuses};
+  reserve_workspace(context, problem);
+  const Index k = problem.r.rows;
+  teams.run(problem, step::Load{}, count, a.rows(), a.cols() + b.cols());
+  qr_by_leaves(teams, problem.tall.members(count), problem.q, problem.r);
+  if (!problem.wide()) teams.run(problem, step::ScaleTriangle{}, count, k, k);
+  svd(context, problem.unscaled.members(count), problem.u, problem.s, problem.vh, problem.svd_statuses);
+  if (needs_normalized_values(rcond)) {
+    Packed<T> square = problem.normalized;
+    if (problem.wide()) {
+      square = packed_scratch<T>(context, count, k, k);
+      qr_by_leaves(teams, problem.normalized.members(count).adjoint(), Packed<T>{}, square);
+    }
+    svd(context, square.members(count), Packed<T>{}, problem.normalized_s, Packed<T>{},
+        problem.normalized_statuses);
+  }
+  teams.run(problem, step::Solve{}, count, a.rows(), a.cols() + b.cols());
 }
 
 }  // namespace eigentile::kernels::batch

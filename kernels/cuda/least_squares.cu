@@ -1,9 +1,12 @@
-// A thread takes an entry, or a warp a column. None of these takes a share of the time.
-#include "kernels/cuda/warp.cuh"
+// A thread takes an entry, a warp a column, or one block the pivoted QR. Only that takes a share of the time,
+// where it is needed.
+#include "kernels/cuda/block_team.cuh"
 #include "kernels/least_squares.hpp"
 
 namespace eigentile::kernels {
 namespace {
+
+using batch::largest_team;
 
 template <class T>
 struct AddEntry {
@@ -14,43 +17,64 @@ struct AddEntry {
   __device__ void operator()(Index i, Index j) const { y(i, j) += factor * x(i, j); }
 };
 
+__global__ void decide_kernel(RankRule rule, RankEvidence evidence, RankDecision* decision, Index* rank) {
+  *decision = evidence.decide(rule);
+  *rank = decision->rank;
+}
+
 template <class T>
 struct DivideEntry {
   Tile<const double> values;
-  double rcond;
+  const RankDecision* decision;
+  double cutoff;
   Tile<T> c;
-  Index* rank;
 
   __device__ void operator()(Index i, Index j) const {
-    const bool kept = counts_as_nonzero(values, rcond, i);
-    if (j < c.cols) {
-      c(i, j) = kept ? scaled<T>(c(i, j), {1 / values[i]}) : T{};
-    } else if (!kept && (i == 0 || counts_as_nonzero(values, rcond, i - 1))) {
-      *rank = i;
-    } else if (kept && i == values.rows - 1) {
-      *rank = values.rows;
-    }
+    c(i, j) = scaled<T>(c(i, j), inverse_value(values, decision->rank, cutoff, i));
   }
 };
 
 template <class T>
-__global__ void prefer_kernel(const Index* rank, Tile<const T> substituted, Tile<T> x) {
+__global__ void prefer_kernel(const RankDecision* decision, Tile<const T> substituted, Rescaling rescaling,
+                              Tile<T> x) {
   const Index j = global_thread() / warp_size;
-  if (j >= x.cols || *rank < x.rows) return;
+  if (j >= x.cols || decision->method != FitMethod::substitution) return;
   bool finite = true;
   for (Index i = lane_id(); i < x.rows; i += warp_size) finite &= largest_part(substituted(i, j)) < infinity;
   if (!__all_sync(all_lanes, finite)) return;
-  for (Index i = lane_id(); i < x.rows; i += warp_size) x(i, j) = substituted(i, j);
+  for (Index i = lane_id(); i < x.rows; i += warp_size)
+    x(i, j) = scaled<T>(substituted(i, j), rescaling.at(i, j));
 }
 
 template <class T>
-__global__ void norms_kernel(Tile<const T> c, Scaling scaling, Real<T>* norms) {
+__global__ void __launch_bounds__(largest_team)
+    factor_pivoted_kernel(const RankDecision* decision, PivotedQr<T> qr, Tile<double> work, Index* rank) {
+  if (decision->method != FitMethod::pivoted_qr) return;
+  BlockTeam<Index> team;
+  const Index found = PivotedFactorization<T>(qr, work).run(team, *decision);
+  if (threadIdx.x == 0) *rank = found;
+}
+
+/// A block takes one right-hand side.
+template <class T>
+__global__ void __launch_bounds__(largest_team)
+    fit_pivoted_kernel(const RankDecision* decision, PivotedQr<const T> qr, const Index* rank,
+                       Tile<const T> c, Tile<const double> sides, Tile<T> work, Tile<T> x) {
+  if (decision->method != FitMethod::pivoted_qr) return;
+  BlockTeam<Index> team;
+  const Index j = blockIdx.x;
+  solve_pivoted<T>(team, qr, *rank, c.block(0, j, c.rows, 1), sides.block(j, 0, 1, 1),
+                   work.block(0, j, work.rows, 1), x.block(0, j, x.rows, 1));
+}
+
+template <class T>
+__global__ void norms_kernel(Tile<const T> c, const double* magnitudes, Real<T>* norms) {
   const Index j = global_thread() / warp_size;
   if (j >= c.cols) return;
   double sum = 0;
-  for (Index i = lane_id(); i < c.rows; i += warp_size) sum += squared_magnitude(c(i, j));
+  for (Index i = lane_id(); i < c.rows; i += warp_size) sum += wide_square(c(i, j));
   sum = warp_sum(sum);
-  if (lane_id() == 0) norms[j] = scaled_square<Real<T>>(sum, scale_factor(scaling));
+  if (lane_id() == 0) norms[j] = unscaled_squares<Real<T>>(sum, magnitudes[j]);
 }
 
 }  // namespace
@@ -60,32 +84,57 @@ void add_multiple(const CudaContext& context, Real<T> factor, ConstTile<T> x, Ti
   for_each_entry(context, y.rows, y.cols, AddEntry<Native<T>>{factor, native(x), native(y)});
 }
 
-template <class T>
-void divide_by_values(const CudaContext& context, ConstTile<double> values, double rcond, Tile<T> c,
-                      Tile<Index> rank) {
-  if (values.empty()) check(cudaMemsetAsync(rank.data, 0, sizeof(Index), context.stream()));
-  // The threads of one more column find the rank.
-  for_each_entry(context, values.rows, c.cols + 1,
-                 DivideEntry<Native<T>>{values, rcond, native(c), rank.data});
+void decide_rank(const CudaContext& context, RankRule rule, RankEvidence evidence,
+                 Tile<RankDecision> decision, Tile<Index> rank) {
+  launch(context, decide_kernel, {1, 1}, rule, evidence, decision.data, rank.data);
 }
 
 template <class T>
-void prefer_substitution(const CudaContext& context, ConstTile<Index> rank, ConstTile<T> substituted,
-                         Tile<T> x) {
-  launch(context, prefer_kernel<Native<T>>, one_per_item(x.cols, warp_size), rank.data, native(substituted),
-         native(x));
+void divide_by_values(const CudaContext& context, ConstTile<double> values, ConstTile<RankDecision> decision,
+                      double cutoff, Tile<T> c) {
+  for_each_entry(context, c.rows, c.cols, DivideEntry<Native<T>>{values, decision.data, cutoff, native(c)});
 }
 
 template <class T>
-void squared_column_norms(const CudaContext& context, ConstTile<T> c, Scaling scaling, Tile<Real<T>> norms) {
-  launch(context, norms_kernel<Native<T>>, one_per_item(c.cols, warp_size), native(c), scaling, norms.data);
+void prefer_substitution(const CudaContext& context, ConstTile<RankDecision> decision,
+                         ConstTile<T> substituted, Rescaling rescaling, Tile<T> x) {
+  launch(context, prefer_kernel<Native<T>>, one_per_item(x.cols, warp_size), decision.data,
+         native(substituted), rescaling, native(x));
 }
 
-#define INSTANTIATE(T)                                                                                    \
-  template void add_multiple<T>(const CudaContext&, Real<T>, ConstTile<T>, Tile<T>);                      \
-  template void divide_by_values<T>(const CudaContext&, ConstTile<double>, double, Tile<T>, Tile<Index>); \
-  template void prefer_substitution<T>(const CudaContext&, ConstTile<Index>, ConstTile<T>, Tile<T>);      \
-  template void squared_column_norms<T>(const CudaContext&, ConstTile<T>, Scaling, Tile<Real<T>>);
+template <class T>
+void factor_pivoted(const CudaContext& context, ConstTile<RankDecision> decision, PivotedQr<T> qr,
+                    Tile<Index> rank) {
+  launch(context, factor_pivoted_kernel<Native<T>>, {1, largest_team}, decision.data, batch::as_native(qr),
+         context.scratch<double>(qr.a.cols, 2), rank.data);
+}
+
+template <class T>
+void fit_pivoted(const CudaContext& context, ConstTile<RankDecision> decision, PivotedQr<const T> qr,
+                 ConstTile<Index> rank, ConstTile<T> c, ConstTile<double> sides, Tile<T> x) {
+  const Tile<T> work = context.scratch<T>(pivoted_solve_work(qr.a.rows, qr.a.cols), c.cols);
+  launch(context, fit_pivoted_kernel<Native<T>>, {c.cols, batch::team_size(qr.a.rows, qr.a.cols)},
+         decision.data, std::bit_cast<PivotedQr<const Native<T>>>(qr), rank.data, native(c), sides,
+         native(work), native(x));
+}
+
+template <class T>
+void squared_column_norms(const CudaContext& context, ConstTile<T> c, ConstTile<double> magnitudes,
+                          Tile<Real<T>> norms) {
+  launch(context, norms_kernel<Native<T>>, one_per_item(c.cols, warp_size), native(c), magnitudes.data,
+         norms.data);
+}
+
+#define INSTANTIATE(T)                                                                                       \
+  template void add_multiple<T>(const CudaContext&, Real<T>, ConstTile<T>, Tile<T>);                         \
+  template void divide_by_values<T>(const CudaContext&, ConstTile<double>, ConstTile<RankDecision>, double,  \
+                                    Tile<T>);                                                                \
+  template void prefer_substitution<T>(const CudaContext&, ConstTile<RankDecision>, ConstTile<T>, Rescaling, \
+                                       Tile<T>);                                                             \
+  template void factor_pivoted<T>(const CudaContext&, ConstTile<RankDecision>, PivotedQr<T>, Tile<Index>);   \
+  template void fit_pivoted<T>(const CudaContext&, ConstTile<RankDecision>, PivotedQr<const T>,              \
+                               ConstTile<Index>, ConstTile<T>, ConstTile<double>, Tile<T>);                  \
+  template void squared_column_norms<T>(const CudaContext&, ConstTile<T>, ConstTile<double>, Tile<Real<T>>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels

@@ -122,6 +122,21 @@ TEST_P(CSolvers, LstsqGivesAllFourResults) {
   }
 }
 
+TEST_P(CSolvers, LstsqGivesResidualsAtAnyRankAndShape) {
+  // The first two rows of each are equal, and their sides are 1 and 3. The largest is too large for one task.
+  for (const auto& [m, n] : {std::pair<Index, Index>(3, 2), {2, 2}, {2, 5}, {40, 40}, {300, 400}}) {
+    const Dense matrix =
+        generate(m, n, [](Index i, Index j) { return j == std::max<Index>(i - 1, 0) ? 1 : 0; });
+    const Dense side = generate(m, 1, [](Index i, Index) { return i == 0 ? 1 : 3; });
+    for (const Index count : {1, 2}) {
+      const PaddedArray<double> a(std::vector(count, matrix), device()),
+          b(std::vector(count, side), device()), residuals(count, 1, 1, device());
+      ASSERT_TRUE(succeeds(eigentile_lstsq(count, a, b, -1, nullptr, residuals, nullptr, nullptr, nullptr)));
+      EXPECT_TRUE(close(residuals[count - 1], Dense{{2}}, 1e-13)) << m << " x " << n;
+    }
+  }
+}
+
 TEST_P(CSolvers, MatmulTakesAnAdjointAndRepeatsAnOperand) {
   for (const auto [count, flags] : layouts) {
     const std::vector<Dense> left = members<C>(count, 7, 5);

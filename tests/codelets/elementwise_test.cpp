@@ -132,31 +132,34 @@ TEST_P(Elementwise, NormalizePhases) {
 TEST_P(Elementwise, DivideByValues) {
   for_each_scalar([]<class T>() {
     const auto c = input<T>(Dense{{8, 4}, {8, 4}, {8, 4}});
-    const auto rank = output<Index>(1);
-    run<DivideByValues<T>>(input<double>(Dense{{4}, {2}, {1}}), 0.25, c, rank);
+    const auto values = input<double>(Dense{{4}, {2}, {1}});
+    const TiledMatrix decision(Matrix<kernels::RankDecision>{{{.rank = 2}}}.to(device()));
+    run<DivideByValues<T>>(values, decision, 0.0, c);
     EXPECT_TRUE(close(widen(c), Dense{{2, 1}, {4, 2}, {0, 0}}, 0));
-    EXPECT_EQ(to_vector(rank.get())[0], 2);
+    run<DivideByValues<T>>(values, decision, 0.5, c);
+    EXPECT_TRUE(close(widen(c), Dense{{0.5, 0.25}, {0, 0}, {0, 0}}, 0));
   });
 }
 
 TEST_P(Elementwise, PreferSubstitution) {
   for_each_scalar([]<class T>() {
-    const auto chosen = [](Index rank) {
+    const auto chosen = [](kernels::FitMethod method) {
       const auto x = input<T>(Dense{{1, 2}, {3, 4}});
-      run<PreferSubstitution<T>>(TiledMatrix(Matrix<Index>{{rank}}.to(device())),
-                                 input<T>(Dense{{5, 6}, {7, kernels::infinity}}), x);
+      run<PreferSubstitution<T>>(TiledMatrix(Matrix<kernels::RankDecision>{{{2, method}}}.to(device())),
+                                 input<T>(Dense{{5, 6}, {7, kernels::infinity}}),
+                                 input<double>(Dense{{5}, {1}}), input<double>(Dense{{1}, {3}}), x);
       return widen(x);
     };
-    EXPECT_TRUE(close(chosen(2), Dense{{5, 2}, {7, 4}}, 0));
-    EXPECT_TRUE(close(chosen(1), Dense{{1, 2}, {3, 4}}, 0));
+    EXPECT_TRUE(close(chosen(kernels::FitMethod::substitution), Dense{{20, 2}, {14, 4}}, 0));
+    EXPECT_TRUE(close(chosen(kernels::FitMethod::truncated_svd), Dense{{1, 2}, {3, 4}}, 0));
   });
 }
 
 TEST_P(Elementwise, SquaredColumnNorms) {
   for_each_scalar([]<class T>() {
     const auto norms = output<Real<T>>(2);
-    run<SquaredColumnNorms<T>>(input<T>(Dense{{3, 1}, {4, 0}}), input<double>(Dense{{2.5}}), norms);
-    EXPECT_TRUE(close(widen(norms), Dense{{100}, {4}}, 0));
+    run<SquaredColumnNorms<T>>(input<T>(Dense{{3, 1}, {4, 0}}), input<double>(Dense{{2.5}, {0.5}}), norms);
+    EXPECT_TRUE(close(widen(norms), Dense{{100}, {0.25}}, 0));
   });
 }
 

@@ -1,9 +1,9 @@
 #include "tests/contention/kernel_paths.hpp"
 
-#include <eigentile/blas.hpp>
 #include <string_view>
 
 #include "tests/batch/members.hpp"
+#include "tests/support/cholesky.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -60,17 +60,9 @@ Batch<T> batch(Index count, Index rows, Index cols, Entries entries = Entries::g
 }
 
 template <class T>
-struct Cholesky {
-  static Cost cost(InOut<T> a) { return gemm_cost<T>(a.rows, a.rows, a.rows); }
-  static void run(const auto& context, InOut<T> a) { blas::potrf(context, Triangle::lower, a); }
-};
-
-template <class T>
 Matrix<T> cholesky_of_gram(const Matrix<T>& a) {
   const TiledMatrix<T> gram = async::matmul(a.view().adjoint(), a.view());
-  Operation operation("cholesky", Device::gpu());
-  operation.submit<Cholesky<T>>(gram);
-  operation.wait();
+  cholesky_on_gpu(gram);
   return gram.get();
 }
 
@@ -111,6 +103,7 @@ std::vector<KernelPath> kernel_paths() {
       PATH(lstsq(a, b), matrix<T>(900, 200), matrix<T>(900, 8)),
       PATH(lstsq(a, b), matrix<T>(900, 100, repeated_columns), matrix<T>(900, 8)),
       PATH(lstsq(a, b), matrix<T>(40, 900), matrix<T>(40, 8)),
+      PATH(lstsq(a, b), matrix<T>(40, 900, graded), matrix<T>(40, 8)),
       PATH(cholesky_of_gram(a), matrix<T>(600, 300)),
 
       PATH(eigh(a, {}, chunks), batch<T>(400, 50, 50)),

@@ -1,19 +1,13 @@
 // Variables with which a user lets cuBLAS trade accuracy for speed must not reach our products.
 #include <cstdlib>
-#include <eigentile/blas.hpp>
 
 #include "tests/support/backend.hpp"
+#include "tests/support/cholesky.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/ratios.hpp"
 
 namespace eigentile::test {
 namespace {
-
-template <class T>
-struct Cholesky {
-  static Cost cost(InOut<T> a) { return gemm_cost<T>(a.rows, a.rows, a.rows); }
-  static void run(const auto& context, InOut<T> a) { blas::potrf(context, Triangle::lower, a); }
-};
 
 /// The largest error of an entry over the largest entry, which TF32 raises to thousands of epsilons.
 testing::AssertionResult has_full_precision(const Dense& found, const Dense& expected, double epsilon) {
@@ -29,9 +23,7 @@ testing::AssertionResult cholesky_has_full_precision() {
   const Matrix<T> a = narrow<T>(
       generate(n, n, [&](Index i, Index j) { return v[i] * std::conj(v[j]) + (i == j ? 10.0 : 0.0); }));
   const TiledMatrix<T> factor(a.to(Device::gpu()));
-  Operation operation("cholesky", Device::gpu());
-  operation.submit<Cholesky<T>>(factor);
-  operation.wait();
+  cholesky_on_gpu(factor);
   const Dense both = widen(factor);
   const Dense lower = generate(n, n, [&](Index i, Index j) { return i >= j ? both(i, j) : 0; });
   const Range all{0, n};

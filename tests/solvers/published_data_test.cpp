@@ -117,8 +117,11 @@ TEST_P(PublishedData, NistRegressions) {
   for_each_file("nist_strd", [&](const fs::path& file) {
     const auto [a, b, certified] = read_regression(file);
     for (const Route& route : every_route(device())) {
-      const Dense x =
-          solve<double>(Routine::lstsq, {.a = {a, a}, .b = {b, b}, .lstsq = {.rcond = 0}}, route).back()[0];
+      const Parts fit = solve<double>(Routine::lstsq, {.a = {a, a}, .b = {b, b}}, route).back();
+      const Dense& x = fit[0];
+      EXPECT_EQ(fit[2][0].real(), a.cols()) << "is the rank, " << route;
+      const Request uncut{.a = {a, a}, .b = {b, b}, .lstsq = {.rcond = 0}};
+      EXPECT_TRUE(close(x, solve<double>(Routine::lstsq, uncut, route).back()[0], 0)) << route;
       EXPECT_TRUE(valid_lstsq(a, b, x, epsilon<double>)) << route;
       for (Index k = 0; k < x.size(); ++k) {
         EXPECT_GE(-std::log10(std::abs(x[k] / certified[k] - 1.0)), digits.at(file.stem()))
