@@ -152,7 +152,7 @@ def test_stacked_least_squares():
 
 def test_an_rcond_of_zero_cuts_nothing_and_a_negative_one_roundoff():
     a = np.diag([1, 1e-20])
-    assert [eigentile.lstsq(a, [1, 1], rcond)[2] for rcond in (0, -1, None)] == [2, 1, 1]
+    assert [eigentile.lstsq(a, [1, 1], rcond)[2] for rcond in (0, -1, None)] == [2, 1, 2]
 
 
 @pytest.mark.parametrize(

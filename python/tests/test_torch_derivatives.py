@@ -67,6 +67,7 @@ OPERATORS = {
     "qr-wide": (ours.qr, (2, 4)),
     "lstsq-tall": (fit, (5, 5)),
     "lstsq-wide": (fit, (2, 6)),
+    "lstsq-truncated": (lambda a: fit(a, 0.6), (5, 5)),
     "lstsq-wide-truncated": (lambda a: fit(a, 0.6), (3, 7)),
     "matmul": (lambda a: [ours.matmul(a, a.mH)], (2, 3)),
 }
@@ -275,7 +276,7 @@ def test_derivatives_at_extreme_scales(device, name, dtype, scale):
 
 
 @pytest.mark.parametrize("dtype", ["f8", "c16"])
-@pytest.mark.parametrize("m, n", [(3, 5)])
+@pytest.mark.parametrize("m, n", [(6, 4), (3, 5)])
 def test_least_squares_along_matrices_of_one_rank(device, m, n, dtype):
     def function(left, right, b):
         return ours.lstsq_ex(left @ right, b)[:2]
@@ -288,7 +289,7 @@ def test_least_squares_along_matrices_of_one_rank(device, m, n, dtype):
 
 
 def test_the_truncated_cases_do_cut_off_values():
-    for name in ("lstsq-wide-truncated",):
+    for name in ("lstsq-truncated", "lstsq-wide-truncated"):
         for dtype in ("f8", "c16"):
             a = tensor(OPERATORS[name][1], dtype)[:, 2:]
             assert 0 < ours.lstsq(a, a, 0.6).rank < 3
