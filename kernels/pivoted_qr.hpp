@@ -71,10 +71,9 @@ class PivotedFactorization {
     for (; rank < qr_.a.rows; ++rank) {
       const double best = maximum(team, rank, [&](Index j) { return independence(j); });
       double bar = spent < 1 ? noise / (1 - spent) : infinity;
-      if (!(best > bar)) {
-        if (rank >= decision.rank || !(best > 0)) break;
-        bar = best / 4;
-      }
+      if (!(best > bar) && (rank >= decision.rank || !(best > 0))) break;
+      // A tiny column that only just passes must not displace a large one that only just fails.
+      bar = std::fmin(bar, best / 16);
       swap_columns(team, rank, largest_remainder(team, rank, bar));
       spent += noise / independence(rank);
       make_reflector(team, rank);

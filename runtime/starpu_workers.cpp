@@ -57,30 +57,27 @@ void StarPuWorkers::start(starpu_sched_policy* policy, std::size_t bytes_to_leav
   most_cpu_workers_ = std::min(static_cast<int>(cpu_allocation().cpus.size()), max_cpu_workers);
   scheduler().attach(most_cpu_workers_, [this](int worker) { sem_post(&workers_[worker].woken); });
   // On the worker's thread, as hwloc moves the thread that explores the machine.
-  const auto started = std::make_shared<std::promise<int>>();
-  std::future<int> result = started->get_future();
-  const auto first_worker = [this, policy, started] {
-    const int status = start_without_threads(policy, driver_count + most_cpu_workers_);
-    started->set_value(status);
-    if (status == 0) run(driver_count);
+  int status = 0;
+  const auto start_starpu = [&] {
+    status = start_without_threads(policy, driver_count + most_cpu_workers_);
+    return status == 0;
   };
-  if (!add_cpu_worker(bytes_to_leave, first_worker))
+  if (!add_cpu_worker(bytes_to_leave, start_starpu))
     throw ResourceError("cannot start a worker: the process has no thread or no address space left");
-  const int status = result.get();
   if (status == 0) return;
   workers_[driver_count].thread.join();
   cpu_workers_ = 0;
   throw ResourceError(std::string("StarPU did not start: ") + std::strerror(-status));
 }
 
-bool StarPuWorkers::add_cpu_worker(std::size_t bytes_to_leave, const std::function<void()>& body) {
+bool StarPuWorkers::add_cpu_worker(std::size_t bytes_to_leave, const std::function<bool()>& prepare) {
   // The workers take at most about half of the room that is left by the work, and by the ledger's thread.
   const int count = cpu_workers_ + 1;
   if (!has_address_space(count * worker_bytes + thread_bytes + bytes_to_leave) ||
       !provide_blas_buffers(count))
     return false;
   try {
-    workers_[driver_count + cpu_workers_].thread = start_thread(thread_name, body);
+    start_worker(driver_count + cpu_workers_, prepare);
   } catch (const ResourceError&) {
     return false;
   }
@@ -90,15 +87,13 @@ bool StarPuWorkers::add_cpu_worker(std::size_t bytes_to_leave, const std::functi
 
 void StarPuWorkers::add_cpu_workers(int count, std::size_t bytes_to_leave) {
   while (cpu_workers_ < std::min(count, most_cpu_workers_)) {
-    if (!add_cpu_worker(bytes_to_leave, [this, worker = driver_count + cpu_workers_] { run(worker); }))
-      return;
+    if (!add_cpu_worker(bytes_to_leave)) return;
   }
 }
 
 void StarPuWorkers::add_driver(int gpu) {
   const int worker = gpu % driver_count;
-  std::thread& thread = workers_[worker].thread;
-  if (!thread.joinable()) thread = start_thread(thread_name, [this, worker] { run(worker); });
+  if (!workers_[worker].thread.joinable()) start_worker(worker);
 }
 
 void StarPuWorkers::stop() {
@@ -120,16 +115,24 @@ void* StarPuWorkers::pop() {
   return task;
 }
 
-void StarPuWorkers::run(int worker) {
-  starpu_driver driver = driver_of(worker);
-  starpu_driver_init(&driver);
-  // StarPU has renamed it.
-  pthread_setname_np(pthread_self(), thread_name);
-  while (!stopping_) {
-    starpu_driver_run_once(&driver);
-    if (std::exchange(found_no_task, false)) sem_wait(&workers_[worker].woken);
-  }
-  starpu_driver_deinit(&driver);
+void StarPuWorkers::start_worker(int worker, const std::function<bool()>& prepare) {
+  const auto joined = std::make_shared<std::promise<void>>();
+  const std::future<void> has_joined = joined->get_future();
+  workers_[worker].thread = start_thread(thread_name, [this, worker, joined, &prepare] {
+    if (prepare && !prepare()) return joined->set_value();
+    starpu_driver driver = driver_of(worker);
+    starpu_driver_init(&driver);
+    // StarPU has renamed it.
+    pthread_setname_np(pthread_self(), thread_name);
+    joined->set_value();
+    while (!stopping_) {
+      starpu_driver_run_once(&driver);
+      if (std::exchange(found_no_task, false)) sem_wait(&workers_[worker].woken);
+    }
+    starpu_driver_deinit(&driver);
+  });
+  // Joining allocates, and StarPU aborts if that fails. The caller has just seen that there is room.
+  has_joined.wait();
 }
 
 }  // namespace eigentile::runtime

@@ -36,8 +36,9 @@ class StarPuWorkers {
   static void* pop();
 
  private:
-  bool add_cpu_worker(std::size_t bytes_to_leave, const std::function<void()>& body);
-  void run(int worker);
+  bool add_cpu_worker(std::size_t bytes_to_leave, const std::function<bool()>& prepare = {});
+  /// Returns once the worker has joined StarPU, or `prepare` has failed on its thread.
+  void start_worker(int worker, const std::function<bool()>& prepare = {});
 
   struct Worker {
     std::thread thread;

@@ -68,7 +68,11 @@ EIGENTILE_HOST_DEVICE C schur_value(const Form& t, int j) {
   const auto [first, last] = block_at(t, j);
   if (first == last) return t(j, j);
   const ValuePair<C> pair(t(first, first), t(first, last), t(last, first), t(last, last));
-  return j == first ? pair.first : pair.second;
+  // Rounding errors choose a complex block's basis. The order must not follow them, or a tiny change of the
+  // matrix could swap two values.
+  const bool swapped =
+      is_complex<std::remove_cvref_t<decltype(t(j, j))>> && pair.first.real() < pair.second.real();
+  return (j == first) != swapped ? pair.first : pair.second;
 }
 
 /// Solves m x = b in place of b, with complete pivoting and no pivot under `floor`.
