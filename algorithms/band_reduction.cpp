@@ -1,13 +1,13 @@
 #include "algorithms/band_reduction.hpp"
 
 #include "algorithms/source.hpp"
-#include "codelets/apply_reflectors.hpp"
-#include "codelets/chase_bulges.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/hermitian_product.hpp"
-#include "codelets/store_band.hpp"
-#include "codelets/two_sided_factors.hpp"
+#include "codelets/band/chase_bulges.hpp"
+#include "codelets/band/hermitian_product.hpp"
+#include "codelets/band/store_band.hpp"
+#include "codelets/band/two_sided_factors.hpp"
+#include "codelets/householder/apply_reflectors.hpp"
+#include "codelets/householder/factor_panel.hpp"
+#include "codelets/product/gemm.hpp"
 
 namespace eigentile::algorithms {
 

@@ -1,9 +1,9 @@
-// Measuring and scaling a matrix column by column. kernels/column_scaling.hpp says why.
+// Measuring and scaling a matrix column by column. kernels/elementwise/column_scaling.hpp says why.
 #pragma once
 
 #include "algorithms/source.hpp"
-#include "codelets/measure_columns.hpp"
-#include "codelets/rescale.hpp"
+#include "codelets/elementwise/measure_columns.hpp"
+#include "codelets/elementwise/rescale.hpp"
 
 namespace eigentile::algorithms {
 

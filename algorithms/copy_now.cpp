@@ -1,7 +1,7 @@
 #include "algorithms/copy_now.hpp"
 
 #include "algorithms/job.hpp"
-#include "codelets/copy_strided.hpp"
+#include "codelets/elementwise/copy_strided.hpp"
 
 namespace eigentile::algorithms {
 

@@ -2,16 +2,16 @@
 
 #include <limits>
 
-#include "codelets/deflate.hpp"
-#include "codelets/find_values.hpp"
-#include "codelets/form_coefficients.hpp"
-#include "codelets/gather_columns.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/merge_vectors.hpp"
-#include "codelets/refit_weights.hpp"
-#include "codelets/solve_leaves.hpp"
-#include "codelets/solve_secular.hpp"
-#include "codelets/sort_values.hpp"
+#include "codelets/elementwise/gather_columns.hpp"
+#include "codelets/product/gemm.hpp"
+#include "codelets/spectrum/deflate.hpp"
+#include "codelets/spectrum/find_values.hpp"
+#include "codelets/spectrum/form_coefficients.hpp"
+#include "codelets/spectrum/merge_vectors.hpp"
+#include "codelets/spectrum/refit_weights.hpp"
+#include "codelets/spectrum/solve_leaves.hpp"
+#include "codelets/spectrum/solve_secular.hpp"
+#include "codelets/spectrum/sort_values.hpp"
 
 namespace eigentile::algorithms {
 namespace {

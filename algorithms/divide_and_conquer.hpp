@@ -1,8 +1,9 @@
-// The values and vectors of a tridiagonal or bidiagonal matrix. kernels/merge_tree.hpp describes the tree.
+// The values and vectors of a tridiagonal or bidiagonal matrix. kernels/spectrum/merge_tree.hpp describes the
+// tree.
 #pragma once
 
 #include "algorithms/job.hpp"
-#include "kernels/problem.hpp"
+#include "kernels/spectrum/problem.hpp"
 
 namespace eigentile::algorithms {
 

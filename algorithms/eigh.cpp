@@ -4,8 +4,8 @@
 #include "algorithms/checks.hpp"
 #include "algorithms/divide_and_conquer.hpp"
 #include "algorithms/one_task.hpp"
+#include "codelets/band/tridiagonalize.hpp"
 #include "codelets/batch/eigh.hpp"
-#include "codelets/tridiagonalize.hpp"
 
 namespace eigentile::detail {
 

@@ -7,7 +7,7 @@
 
 #include "algorithms/fused_task.hpp"
 #include "algorithms/plan.hpp"
-#include "kernels/tridiagonalize.hpp"
+#include "kernels/band/tridiagonalize.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace eigentile::algorithms {

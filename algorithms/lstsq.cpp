@@ -1,5 +1,6 @@
 // QR of the matrix, or of its adjoint if it is wide, leaves a square triangular system. It is solved in each
-// of the ways of kernels/numerical_rank.hpp, and a task that knows the singular values chooses among them.
+// of the ways of kernels/least_squares/numerical_rank.hpp, and a task that knows the singular values chooses
+// among them.
 //
 // Each column of b and of a tall matrix is scaled by a power of two of its own. The least norm and the
 // singular values depend on the columns' units, so for those R's columns are brought back to one scale. That
@@ -11,13 +12,13 @@
 #include "algorithms/normalized_matrix.hpp"
 #include "algorithms/one_task.hpp"
 #include "algorithms/tiled_blas.hpp"
-#include "codelets/add.hpp"
 #include "codelets/batch/lstsq.hpp"
-#include "codelets/decide_rank.hpp"
-#include "codelets/divide_by_values.hpp"
-#include "codelets/prefer_substitution.hpp"
-#include "codelets/squared_column_norms.hpp"
-#include "codelets/subtract_long_product.hpp"
+#include "codelets/elementwise/add.hpp"
+#include "codelets/least_squares/decide_rank.hpp"
+#include "codelets/least_squares/divide_by_values.hpp"
+#include "codelets/least_squares/prefer_substitution.hpp"
+#include "codelets/least_squares/squared_column_norms.hpp"
+#include "codelets/least_squares/subtract_long_product.hpp"
 
 namespace eigentile::algorithms {
 namespace {

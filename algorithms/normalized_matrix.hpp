@@ -4,8 +4,8 @@
 
 #include "algorithms/svd.hpp"
 #include "algorithms/tiled_qr.hpp"
-#include "codelets/normalize_columns.hpp"
-#include "codelets/pivoted_qr.hpp"
+#include "codelets/elementwise/normalize_columns.hpp"
+#include "codelets/least_squares/pivoted_qr.hpp"
 
 namespace eigentile::algorithms {
 

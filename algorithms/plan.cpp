@@ -3,8 +3,8 @@
 #include <atomic>
 #include <eigentile/error.hpp>
 
-#include "kernels/band.hpp"
-#include "kernels/least_squares.hpp"
+#include "kernels/band/band.hpp"
+#include "kernels/least_squares/least_squares.hpp"
 #include "runtime/cost_model.hpp"
 
 namespace eigentile::algorithms {

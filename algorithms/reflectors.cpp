@@ -1,9 +1,9 @@
 #include "algorithms/reflectors.hpp"
 
-#include "codelets/apply_bulge_reflectors.hpp"
-#include "codelets/apply_reflectors.hpp"
-#include "codelets/join_reflectors.hpp"
-#include "codelets/normalize_phases.hpp"
+#include "codelets/band/apply_bulge_reflectors.hpp"
+#include "codelets/elementwise/normalize_phases.hpp"
+#include "codelets/householder/apply_reflectors.hpp"
+#include "codelets/householder/join_reflectors.hpp"
 
 namespace eigentile::algorithms {
 namespace {

@@ -1,7 +1,7 @@
 #include "algorithms/source.hpp"
 
-#include "codelets/measure.hpp"
-#include "codelets/pack.hpp"
+#include "codelets/elementwise/measure.hpp"
+#include "codelets/elementwise/pack.hpp"
 #include "runtime/storage.hpp"
 
 namespace eigentile::algorithms {

@@ -5,8 +5,8 @@
 
 #include "algorithms/checks.hpp"
 #include "algorithms/job.hpp"
-#include "codelets/copy.hpp"
-#include "codelets/fill.hpp"
+#include "codelets/elementwise/copy.hpp"
+#include "codelets/elementwise/fill.hpp"
 
 namespace eigentile::algorithms {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "algorithms/job.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/substitute.hpp"
+#include "codelets/product/gemm.hpp"
+#include "codelets/product/substitute.hpp"
 
 namespace eigentile::algorithms {
 

@@ -1,10 +1,10 @@
 #include "algorithms/tiled_qr.hpp"
 
 #include "algorithms/trailing_updates.hpp"
-#include "codelets/apply_reflectors.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/factor_small.hpp"
-#include "codelets/finish_raw_panel.hpp"
+#include "codelets/householder/apply_reflectors.hpp"
+#include "codelets/householder/factor_panel.hpp"
+#include "codelets/householder/factor_small.hpp"
+#include "codelets/householder/finish_raw_panel.hpp"
 
 namespace eigentile::algorithms {
 namespace {

@@ -2,17 +2,14 @@ find_package(CLI11 REQUIRED)
 find_library(EIGENTILE_RIVAL_OPENBLAS NAMES libopenblas.so.0 REQUIRED
              DOC "The shared OpenBLAS, with LAPACK, that the benchmark competes with")
 
-add_executable(eigentile-bench
-  accuracy.cpp compare_command.cpp contest_parts.cpp gpus_command.cpp machine.cpp main.cpp matrices.cpp
-  measure.cpp openblas.cpp platform.cpp row.cpp table.cpp task_chain.cpp timing.cpp trace_command.cpp
-  batch/contest.cpp batch/rivals.cpp
-  matmul/command.cpp matmul/contest.cpp
-  share/command.cpp share/process.cpp share/reaction.cpp share/throughput.cpp share/timeline.cpp
-  share/worker.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  main.cpp common/*.cpp rivals/*.cpp solvers/*.cpp batch/*.cpp matmul/*.cpp runtime/*.cpp share/*.cpp)
+add_executable(eigentile-bench ${sources})
+eigentile_may_include(eigentile-bench PRIVATE bench)
 target_link_libraries(eigentile-bench PRIVATE eigentile::eigentile CLI11::CLI11 "${EIGENTILE_RIVAL_OPENBLAS}")
 if(eigentile_built_with_cuda)
-  target_sources(eigentile-bench PRIVATE cuda/cublas.cpp cuda/cusolver.cpp cuda/cusolver_batches.cpp
-                 cuda/entrywise.cu cuda/versions.cpp)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS common/*.cu rivals/cuda/*.cpp)
+  target_sources(eigentile-bench PRIVATE ${cuda_sources})
   target_link_libraries(eigentile-bench PRIVATE eigentile_cuda_libraries)
   add_subdirectory(simulate)
 endif()

@@ -3,11 +3,11 @@
 #include <eigentile/error.hpp>
 #include <iostream>
 
-#include "compare_command.hpp"
-#include "gpus_command.hpp"
-#include "matmul/command.hpp"
-#include "share/command.hpp"
-#include "trace_command.hpp"
+#include "bench/matmul/command.hpp"
+#include "bench/runtime/gpus_command.hpp"
+#include "bench/runtime/trace_command.hpp"
+#include "bench/share/command.hpp"
+#include "bench/solvers/compare_command.hpp"
 
 namespace {
 

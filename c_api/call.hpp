@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "c_api/array.hpp"
-#include "kernels/strided_copy.hpp"
+#include "kernels/elementwise/strided_copy.hpp"
 
 namespace eigentile::c_api {
 

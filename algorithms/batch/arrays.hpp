@@ -3,7 +3,7 @@
 
 #include <eigentile/batch.hpp>
 
-#include "kernels/strided_copy.hpp"
+#include "kernels/elementwise/strided_copy.hpp"
 
 namespace eigentile::algorithms::batch {
 

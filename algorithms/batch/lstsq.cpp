@@ -3,7 +3,7 @@
 #include "algorithms/batch/solve.hpp"
 #include "algorithms/checks.hpp"
 #include "algorithms/lstsq.hpp"
-#include "kernels/numerical_rank.hpp"
+#include "kernels/least_squares/numerical_rank.hpp"
 
 namespace eigentile {
 

@@ -1,6 +1,6 @@
 #include "algorithms/matmul/factor.hpp"
 
-#include "codelets/pack.hpp"
+#include "codelets/elementwise/pack.hpp"
 
 namespace eigentile::algorithms {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "algorithms/job.hpp"
 #include "algorithms/matmul/plan.hpp"
-#include "codelets/multiply.hpp"
+#include "codelets/product/multiply.hpp"
 
 namespace eigentile::algorithms {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "codelets/contraction.hpp"
+#include "codelets/product/contraction.hpp"
 
 namespace eigentile::algorithms {
 

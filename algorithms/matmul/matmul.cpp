@@ -6,7 +6,7 @@
 
 #include "algorithms/matmul/factor.hpp"
 #include "algorithms/source.hpp"
-#include "codelets/add_terms.hpp"
+#include "codelets/product/add_terms.hpp"
 #include "runtime/storage.hpp"
 
 namespace eigentile::detail {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "../accuracy.hpp"
+#include "bench/common/accuracy.hpp"
 
 namespace eigentile::bench::batches {
 

@@ -1,13 +1,13 @@
-#include "contest.hpp"
+#include "bench/batch/contest.hpp"
 
 #include <eigentile/batched.hpp>
 #include <eigentile/settings.hpp>
 #include <future>
 
-#include "../contest_parts.hpp"
-#include "../gemm.hpp"
-#include "../matrices.hpp"
-#include "rivals.hpp"
+#include "bench/batch/rivals.hpp"
+#include "bench/common/matrices.hpp"
+#include "bench/rivals/gemm.hpp"
+#include "bench/solvers/contest_parts.hpp"
 
 namespace eigentile::bench::batches {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../result.hpp"
+#include "bench/solvers/result.hpp"
 
 namespace eigentile::bench::batches {
 

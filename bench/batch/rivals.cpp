@@ -1,11 +1,11 @@
-#include "rivals.hpp"
+#include "bench/batch/rivals.hpp"
 
 #include <eigentile/config.hpp>
 #include <future>
 
-#include "../cuda/gpu.hpp"
-#include "../openblas.hpp"
-#include "../rival_solver.hpp"
+#include "bench/rivals/cuda/gpu.hpp"
+#include "bench/rivals/openblas.hpp"
+#include "bench/solvers/rival_solver.hpp"
 
 namespace eigentile::bench::batches {
 namespace {

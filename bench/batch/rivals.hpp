@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contender.hpp"
+#include "bench/batch/contender.hpp"
 
 namespace eigentile::bench::batches {
 

@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "bench/matmul/command.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -7,8 +7,8 @@
 #include <map>
 #include <memory>
 
-#include "../machine.hpp"
-#include "contest.hpp"
+#include "bench/common/machine.hpp"
+#include "bench/matmul/contest.hpp"
 
 namespace eigentile::bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "contest.hpp"
+#include "bench/matmul/contest.hpp"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -8,8 +8,8 @@
 #include <eigentile/matmul.hpp>
 #include <eigentile/memory.hpp>
 
-#include "../gemm.hpp"
-#include "../matrices.hpp"
+#include "bench/common/matrices.hpp"
+#include "bench/rivals/gemm.hpp"
 
 namespace eigentile::bench::products {
 namespace {

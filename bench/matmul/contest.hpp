@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "../accuracy.hpp"
-#include "../platform.hpp"
-#include "../timing.hpp"
+#include "bench/common/accuracy.hpp"
+#include "bench/common/platform.hpp"
+#include "bench/common/timing.hpp"
 
 namespace eigentile::bench::products {
 

@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "bench/share/command.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -8,8 +8,8 @@
 #include <map>
 #include <memory>
 
-#include "scenarios.hpp"
-#include "worker.hpp"
+#include "bench/share/scenarios.hpp"
+#include "bench/share/worker.hpp"
 
 namespace eigentile::bench {
 namespace {

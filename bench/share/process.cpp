@@ -1,4 +1,4 @@
-#include "process.hpp"
+#include "bench/share/process.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "worker.hpp"
+#include "bench/share/worker.hpp"
 
 namespace eigentile::bench::share {
 

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <thread>
 
-#include "process.hpp"
-#include "scenarios.hpp"
+#include "bench/share/process.hpp"
+#include "bench/share/scenarios.hpp"
 
 namespace eigentile::bench::share {
 namespace {

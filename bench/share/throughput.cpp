@@ -5,8 +5,8 @@
 #include <span>
 #include <thread>
 
-#include "process.hpp"
-#include "scenarios.hpp"
+#include "bench/share/process.hpp"
+#include "bench/share/scenarios.hpp"
 
 namespace eigentile::bench::share {
 namespace {

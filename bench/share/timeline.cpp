@@ -7,8 +7,8 @@
 #include <fstream>
 #include <thread>
 
-#include "process.hpp"
-#include "scenarios.hpp"
+#include "bench/share/process.hpp"
+#include "bench/share/scenarios.hpp"
 
 namespace eigentile::bench::share {
 namespace {

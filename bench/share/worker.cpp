@@ -1,4 +1,4 @@
-#include "worker.hpp"
+#include "bench/share/worker.hpp"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,9 +11,9 @@
 #include <eigentile/settings.hpp>
 #include <thread>
 
-#include "../cuda/gpu.hpp"
-#include "../openblas.hpp"
-#include "../rival_solver.hpp"
+#include "bench/rivals/cuda/gpu.hpp"
+#include "bench/rivals/openblas.hpp"
+#include "bench/solvers/rival_solver.hpp"
 
 namespace eigentile::bench::share {
 namespace {

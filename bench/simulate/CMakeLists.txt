@@ -1,5 +1,5 @@
-add_executable(eigentile-time-tasks task_times.cpp time_tasks.cpp ../timing.cpp)
-eigentile_may_include(eigentile-time-tasks PRIVATE algorithms kernels runtime)
+add_executable(eigentile-time-tasks task_times.cpp time_tasks.cpp ../common/timing.cpp)
+eigentile_may_include(eigentile-time-tasks PRIVATE bench algorithms kernels runtime)
 target_link_libraries(eigentile-time-tasks PRIVATE eigentile::eigentile CLI11::CLI11)
 # It replaces one of the library's functions.
 set_target_properties(eigentile-time-tasks PROPERTIES ENABLE_EXPORTS ON)
@@ -11,10 +11,10 @@ if(NOT simgrid_FOUND)
 endif()
 
 # The library's own objects, but for the file that finds the GPUs.
-add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cpp ../timing.cpp
+add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cpp ../common/timing.cpp
   $<TARGET_OBJECTS:eigentile_algorithms> $<TARGET_OBJECTS:eigentile_kernels>
   "$<FILTER:$<TARGET_OBJECTS:eigentile_runtime>,EXCLUDE,/devices[.]cpp>")
-eigentile_may_include(eigentile-simulate PRIVATE algorithms runtime)
+eigentile_may_include(eigentile-simulate PRIVATE bench algorithms runtime)
 target_link_libraries(eigentile-simulate PRIVATE
   eigentile_headers eigentile_starpu eigentile_openblas eigentile_cuda_libraries CLI11::CLI11 PkgConfig::simgrid)
 target_link_options(eigentile-simulate PRIVATE $<TARGET_PROPERTY:eigentile_runtime,INTERFACE_LINK_OPTIONS>

@@ -4,9 +4,9 @@
 #include <iomanip>
 #include <iostream>
 
-#include "recorder.hpp"
-#include "replay.hpp"
-#include "works.hpp"
+#include "bench/simulate/recorder.hpp"
+#include "bench/simulate/replay.hpp"
+#include "bench/simulate/works.hpp"
 
 namespace eigentile::simulate {
 namespace {

@@ -1,4 +1,4 @@
-#include "recorder.hpp"
+#include "bench/simulate/recorder.hpp"
 
 #include <sys/mman.h>
 

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "script.hpp"
-#include "task_times.hpp"
+#include "bench/simulate/script.hpp"
+#include "bench/simulate/task_times.hpp"
 
 namespace eigentile::simulate {
 

@@ -1,6 +1,6 @@
 // Each thread and each stream of the real runtime is an actor. Copies between GPUs share the links'
 // bandwidth. A GPU's two lanes do not slow each other here, as measured task times include that already.
-#include "replay.hpp"
+#include "bench/simulate/replay.hpp"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "script.hpp"
+#include "bench/simulate/script.hpp"
 
 namespace eigentile::simulate {
 

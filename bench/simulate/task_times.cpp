@@ -1,4 +1,4 @@
-#include "task_times.hpp"
+#include "bench/simulate/task_times.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <iomanip>
 
-#include "../timing.hpp"
+#include "bench/common/timing.hpp"
 #include "runtime/cost_model.hpp"
 
 namespace eigentile::simulate {

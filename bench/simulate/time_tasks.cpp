@@ -6,10 +6,10 @@
 #include <random>
 
 #include "algorithms/job.hpp"
+#include "bench/simulate/task_times.hpp"
+#include "bench/simulate/works.hpp"
 #include "runtime/cost_model.hpp"
 #include "runtime/explain/wording.hpp"
-#include "task_times.hpp"
-#include "works.hpp"
 
 namespace eigentile::simulate {
 namespace {

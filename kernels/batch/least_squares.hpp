@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/batch/qr_by_leaves.hpp"
-#include "kernels/least_squares.hpp"
+#include "kernels/least_squares/least_squares.hpp"
 
 namespace eigentile::kernels::batch {
 

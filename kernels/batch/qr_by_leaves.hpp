@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/batch/solvers.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/elementwise/copy.hpp"
 
 namespace eigentile::kernels::batch {
 

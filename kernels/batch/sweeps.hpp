@@ -7,8 +7,8 @@
 #pragma once
 
 #include "kernels/batch/line.hpp"
-#include "kernels/problem.hpp"
 #include "kernels/safe_range.hpp"
+#include "kernels/spectrum/problem.hpp"
 
 namespace eigentile::kernels::batch {
 

@@ -1,13 +1,13 @@
 // Copies into shared memory that one thread hands to the copy engine, from compute capability 9.0 on.
 #pragma once
 
-#include "kernels/cuda/mailbox.cuh"
+#include "kernels/cuda/exchange.cuh"
 
 namespace eigentile::kernels {
 
 /// Lies in shared memory, and receives one value after another.
 template <class T>
-struct alignas(16) Inbox {
+struct alignas(16) BulkCopySlot {
   T value;
   std::uint64_t barrier;
 

@@ -64,10 +64,9 @@ inline Grid one_per_item(Index count, int threads_per_item = 1) {
   return {ceil_div(count * threads_per_item, threads), threads};
 }
 
-inline void allow_shared_bytes(const void* kernel, std::size_t bytes) {
-  if (bytes == 0) return;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)));
-}
+/// Raises the kernel's limit on dynamic shared memory, on the current GPU. The limit never falls, as another
+/// thread may be about to launch the kernel with more, or a CUDA graph may hold such a launch.
+void allow_shared_bytes(const void* kernel, std::size_t bytes);
 
 /// How many blocks one multiprocessor holds at once.
 template <class... Parameters>

@@ -1,6 +1,6 @@
-#include "codelets/apply_bulge_reflectors.hpp"
-#include "codelets/chase_bulges.hpp"
-#include "codelets/store_band.hpp"
+#include "codelets/band/apply_bulge_reflectors.hpp"
+#include "codelets/band/chase_bulges.hpp"
+#include "codelets/band/store_band.hpp"
 #include "tests/codelets/codelet_test.hpp"
 
 namespace eigentile::test {

@@ -1,9 +1,9 @@
-#include "codelets/apply_reflectors.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/hermitian_product.hpp"
-#include "codelets/join_reflectors.hpp"
-#include "codelets/tridiagonalize.hpp"
-#include "codelets/two_sided_factors.hpp"
+#include "codelets/band/hermitian_product.hpp"
+#include "codelets/band/tridiagonalize.hpp"
+#include "codelets/band/two_sided_factors.hpp"
+#include "codelets/householder/apply_reflectors.hpp"
+#include "codelets/householder/factor_panel.hpp"
+#include "codelets/householder/join_reflectors.hpp"
 #include "tests/codelets/codelet_test.hpp"
 
 namespace eigentile::test {

@@ -1,12 +1,12 @@
 #include <numbers>
 
-#include "codelets/deflate.hpp"
-#include "codelets/find_values.hpp"
-#include "codelets/merge_vectors.hpp"
-#include "codelets/refit_weights.hpp"
-#include "codelets/solve_leaves.hpp"
-#include "codelets/solve_secular.hpp"
-#include "codelets/sort_values.hpp"
+#include "codelets/spectrum/deflate.hpp"
+#include "codelets/spectrum/find_values.hpp"
+#include "codelets/spectrum/merge_vectors.hpp"
+#include "codelets/spectrum/refit_weights.hpp"
+#include "codelets/spectrum/solve_leaves.hpp"
+#include "codelets/spectrum/solve_secular.hpp"
+#include "codelets/spectrum/sort_values.hpp"
 #include "tests/codelets/codelet_test.hpp"
 
 namespace eigentile::test {

@@ -1,6 +1,6 @@
 // The CPU's skinny kernels read and write whole vectors, which may overlap the next row or column, but never
 // the end of a matrix. Nor may OpenBLAS.
-#include "kernels/skinny.hpp"
+#include "kernels/product/skinny.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/fenced.hpp"
 

@@ -4,10 +4,10 @@
 
 #include <atomic>
 
-#include "kernels/band.hpp"
+#include "kernels/band/band.hpp"
+#include "kernels/band/tridiagonalize.hpp"
 #include "kernels/batch/solvers.hpp"
-#include "kernels/householder.hpp"
-#include "kernels/tridiagonalize.hpp"
+#include "kernels/householder/householder.hpp"
 #include "tests/solvers/properties.hpp"
 
 namespace eigentile {

@@ -7,8 +7,8 @@
 #include "kernels/batch/solvers.hpp"
 #include "kernels/cpu/batch/eigenpairs.hpp"
 #include "kernels/cpu/batch/member.hpp"
+#include "kernels/cpu/elementwise/phase.hpp"
 #include "kernels/cpu/lapack_drivers.hpp"
-#include "kernels/cpu/phase.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {

@@ -1,10 +1,10 @@
 #include "kernels/cpu/batch/eigenpairs.hpp"
 
-#include "kernels/columns.hpp"
-#include "kernels/householder.hpp"
-#include "kernels/leaves.hpp"
-#include "kernels/spectrum.hpp"
-#include "kernels/tridiagonalize.hpp"
+#include "kernels/band/tridiagonalize.hpp"
+#include "kernels/elementwise/columns.hpp"
+#include "kernels/householder/householder.hpp"
+#include "kernels/spectrum/leaves.hpp"
+#include "kernels/spectrum/spectrum.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {

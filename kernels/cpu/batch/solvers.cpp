@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/cpu/band/short_vectors.hpp"
 #include "kernels/cpu/batch/eigenpairs.hpp"
 #include "kernels/cpu/batch/member.hpp"
 #include "kernels/cpu/batch/tiny.hpp"
+#include "kernels/cpu/elementwise/phase.hpp"
 #include "kernels/cpu/lapack_drivers.hpp"
-#include "kernels/cpu/phase.hpp"
-#include "kernels/cpu/short_vectors.hpp"
 #include "kernels/cpu/vectorize.hpp"
 
 namespace eigentile::kernels::batch {

@@ -1,6 +1,6 @@
 #include "kernels/cpu/batch/tiny.hpp"
 
-#include "kernels/cpu/short_reflectors.hpp"
+#include "kernels/cpu/band/short_reflectors.hpp"
 #include "kernels/cpu/vectorize.hpp"
 
 namespace eigentile::kernels::batch {

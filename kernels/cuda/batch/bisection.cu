@@ -1,7 +1,7 @@
 // Eigenvalues without vectors: a block for each member, and a thread to bisect each value's interval. Bound
 // by the divisions of the Sturm sequences.
 #include "kernels/cuda/batch/eigh_stages.cuh"
-#include "kernels/cuda/sturm.cuh"
+#include "kernels/cuda/spectrum/sturm.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {

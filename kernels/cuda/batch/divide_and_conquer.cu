@@ -1,13 +1,13 @@
 // Divide and conquer on all members at once, as one problem whose nodes begin anew with each member.
 //
-// The steps are those of kernels/merge.hpp. But a chunk has positions enough to fill the GPU, so a thread
-// takes each, where a warp would spend its time on sums across lanes. Bound by the secular equations'
+// The steps are those of kernels/spectrum/merge.hpp. But a chunk has positions enough to fill the GPU, so a
+// thread takes each, where a warp would spend its time on sums across lanes. Bound by the secular equations'
 // divisions, and for large members by GEMM.
 #include "kernels/cuda/batch/eigh_stages.cuh"
 #include "kernels/cuda/batch/gemm.hpp"
-#include "kernels/cuda/rank.cuh"
-#include "kernels/deflation.hpp"
-#include "kernels/secular.hpp"
+#include "kernels/cuda/spectrum/rank.cuh"
+#include "kernels/spectrum/deflation.hpp"
+#include "kernels/spectrum/secular.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {

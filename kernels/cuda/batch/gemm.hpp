@@ -1,7 +1,7 @@
 // The same product for every member of a chunk, in one call of cuBLAS.
 #pragma once
 
-#include "kernels/strided_gemm.hpp"
+#include "kernels/product/strided_gemm.hpp"
 
 namespace eigentile::kernels::batch {
 

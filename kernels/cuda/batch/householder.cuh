@@ -4,7 +4,7 @@
 
 #include "kernels/batch/line.hpp"
 #include "kernels/cuda/batch/team.cuh"
-#include "kernels/cuda/reflector.cuh"
+#include "kernels/cuda/householder/reflector.cuh"
 
 namespace eigentile::kernels::batch {
 

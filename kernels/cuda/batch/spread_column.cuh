@@ -7,7 +7,7 @@
 
 #include "kernels/batch/qr_method.hpp"
 #include "kernels/cuda/batch/team.cuh"
-#include "kernels/cuda/reflector.cuh"
+#include "kernels/cuda/householder/reflector.cuh"
 
 namespace eigentile::kernels::batch {
 

@@ -5,10 +5,10 @@
 #include <bit>
 
 #include "kernels/batch/solvers.hpp"
-#include "kernels/columns.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/cuda/reflector.cuh"
+#include "kernels/cuda/householder/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/elementwise/columns.hpp"
+#include "kernels/elementwise/copy.hpp"
 
 namespace eigentile::kernels::batch {
 

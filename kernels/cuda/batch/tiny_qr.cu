@@ -3,7 +3,7 @@
 #include "kernels/cuda/batch/tiny_qr.cuh"
 
 #include "kernels/batch/qr_method.hpp"
-#include "kernels/cuda/reflector.cuh"
+#include "kernels/cuda/householder/reflector.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {

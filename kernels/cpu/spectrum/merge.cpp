@@ -1,0 +1,164 @@
+#include "kernels/spectrum/merge.hpp"
+
+#include <utility>
+
+#include "kernels/cpu/band/short_vectors.hpp"
+#include "kernels/cpu/vectorize.hpp"
+#include "kernels/spectrum/deflation.hpp"
+#include "kernels/spectrum/secular.hpp"
+
+namespace eigentile::kernels {
+namespace {
+
+struct OneThread {
+  static Pair sum(int begin, int end, const auto& term) {
+    double first = 0;
+    double second = 0;
+#pragma omp simd reduction(+ : first, second)
+    for (int j = begin; j < end; ++j) {
+      first += term(j).first;
+      second += term(j).second;
+    }
+    return {first, second};
+  }
+  static double product(int begin, int end, const auto& factor) {
+    double result = 1;
+#pragma omp simd reduction(* : result)
+    for (int j = begin; j < end; ++j) result *= factor(j);
+    return result;
+  }
+  static void for_each(int begin, int end, const auto& action) {
+    for (int j = begin; j < end; ++j) action(j);
+  }
+  static bool leads() { return true; }
+};
+
+EIGENTILE_VECTORIZE void solve_all(const Level& level, Range positions, const Equations& equations,
+                                   Root* roots, double* values) {
+  for (Index k = 0; k < positions.size(); ++k) {
+    solve_position(OneThread(), level, positions.begin + k, equations, roots[k], values[k]);
+  }
+}
+
+EIGENTILE_VECTORIZE void refit_all(const Level& level, Range positions, const Equations& equations,
+                                   Tile<const Root> roots, double* weights) {
+  for (Index k = 0; k < positions.size(); ++k) {
+    refit_position(OneThread(), level, positions.begin + k, equations, roots, weights[k]);
+  }
+}
+
+template <class R>
+EIGENTILE_VECTORIZE void form_all(const Level& level, Range positions, Side side, const Solution& solution,
+                                  Tile<R> coefficients) {
+  for (Index k = 0; k < positions.size(); ++k) {
+    coefficients_at(OneThread(), level, positions.begin + k, side, solution, &coefficients(0, k));
+  }
+}
+
+/// Sets those last columns of c = a b for which b has few entries, and returns how many columns are left.
+template <class R>
+EIGENTILE_VECTORIZE Index multiply_sparse_columns(Tile<const R> a, Tile<const R> b, Tile<R> c) {
+  // An entry costs as much as this many in GEMM.
+  constexpr Index slowdown = 16;
+  for (Index j = b.cols - 1; j >= 0; --j) {
+    const R* column = &b(0, j);
+    if ((b.rows - std::count(column, column + b.rows, R{0})) * slowdown > b.rows) return j + 1;
+    std::fill_n(&c(0, j), c.rows, R{0});
+    for (Index k = 0; k < b.rows; ++k) {
+      if (column[k] != 0) add_multiple(column[k], &a(0, k), &c(0, j), c.rows);
+    }
+  }
+  return 0;
+}
+
+/// The next run of rows from `begin` on that are not zero. It spans gaps too short to be worth a new GEMM.
+template <class R>
+Range next_used_rows(Tile<const R> b, Index begin) {
+  constexpr Index shortest_gap = 16;
+  const auto is_zero = [&](Index i) {
+    for (Index j = 0; j < b.cols; ++j) {
+      if (b(i, j) != 0) return false;
+    }
+    return true;
+  };
+  while (begin < b.rows && is_zero(begin)) ++begin;
+  Index end = begin;
+  for (Index i = begin; i < std::min(end + shortest_gap, b.rows); ++i) {
+    if (!is_zero(i)) end = i + 1;
+  }
+  return {begin, end};
+}
+
+/// c = a b, for a merge's coefficients b: a deflated pole has a row of zeros in the roots' columns, and a
+/// sparse column after them.
+template <class R>
+void multiply_coefficients(const CpuContext& context, Tile<const R> a, Tile<const R> b, Tile<R> c) {
+  b.cols = c.cols = multiply_sparse_columns(a, b, c);
+  R kept = 0;
+  for (Range used = next_used_rows(b, 0); used.size() > 0; used = next_used_rows(b, used.end)) {
+    blas::gemm(context, Op::none, Op::none, 1, a.block(0, used.begin, a.rows, used.size()),
+               b.block(used.begin, 0, used.size(), b.cols), std::exchange(kept, 1), c);
+  }
+}
+
+}  // namespace
+
+template <class R>
+void tear(const CpuContext&, Level level, ConstTile<double> diagonals, Tile<double> values, Tile<R> right,
+          Tile<R> left) {
+  const SolveLeaf<R> solve{level, diagonals, values, right, left};
+  for (Index position = 0; position < level.size; ++position) solve(position);
+}
+
+template <class R>
+void deflate(const CpuContext& context, Level level, ConstTile<double> diagonals, Tile<const R> vectors,
+             ConstTile<double> values, Tile<double> poles, Tile<Deflation> deflation) {
+  Candidate* sorted = context.scratch<Candidate>(std::min(level.width, level.size)).data;
+  for (Index begin = 0; begin < level.size;) {
+    const Node node = level.node_at(begin);
+    const Coupling link = coupling(level, node, diagonals);
+    for (Index k = 0; k < node.size(); ++k) sorted[k] = candidate_at(node, link, vectors, values, begin + k);
+    std::ranges::sort(sorted, sorted + node.size(), {}, [&](const Candidate& each) {
+      return std::pair(sort_key(level, node, values, begin + each.source), each.source);
+    });
+    Deflator deflator(level, node, link, sorted, largest_weighted_pole(sorted, {0, node.size()}), poles,
+                      deflation);
+    for (Index k = deflator.to_add().begin; k < deflator.to_add().end; ++k) deflator.add(sorted[k]);
+    deflator.finish();
+    begin = node.end;
+  }
+}
+
+void solve_secular(const CpuContext&, Level level, Range positions, Equations equations, Tile<Root> roots,
+                   Tile<double> values) {
+  solve_all(level, positions, equations, roots.data, values.data);
+}
+
+void refit_weights(const CpuContext&, Level level, Range positions, Equations equations,
+                   ConstTile<Root> roots, Tile<double> weights) {
+  refit_all(level, positions, equations, roots, weights.data);
+}
+
+template <class R>
+void form_coefficients(const CpuContext&, Level level, Range positions, Side side, Solution solution,
+                       Tile<R> coefficients) {
+  form_all(level, positions, side, solution, coefficients);
+}
+
+template <class R>
+void combine_halves(const CpuContext& context, Level level, Range positions, ConstTile<R> vectors,
+                    ConstTile<R> coefficients, Tile<R> merged) {
+  for_each_half(
+      level, positions, vectors, coefficients, merged,
+      [&](Tile<const R> a, Tile<const R> b, Tile<R> c) { multiply_coefficients(context, a, b, c); });
+}
+
+#define INSTANTIATE(R)                                                                                    \
+  template void tear<R>(const CpuContext&, Level, ConstTile<double>, Tile<double>, Tile<R>, Tile<R>);     \
+  template void deflate<R>(const CpuContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<double>, \
+                           Tile<double>, Tile<Deflation>);                                                \
+  template void form_coefficients<R>(const CpuContext&, Level, Range, Side, Solution, Tile<R>);           \
+  template void combine_halves<R>(const CpuContext&, Level, Range, ConstTile<R>, ConstTile<R>, Tile<R>);
+EIGENTILE_FOR_EACH_REAL(INSTANTIATE)
+
+}  // namespace eigentile::kernels
