@@ -35,7 +35,7 @@ target_compile_features(eigentile PUBLIC cxx_std_20)
 target_include_directories(eigentile PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-# StarPU and OpenBLAS stay hidden, and see the environment of runtime/private_environment.cpp.
+# StarPU and OpenBLAS stay hidden, and see the environment of runtime/os/private_environment.cpp.
 # Worker threads outlive a dlclose, so the library must too.
 target_link_options(eigentile PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" "LINKER:-z,nodelete")

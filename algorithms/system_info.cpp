@@ -2,8 +2,8 @@
 #include <eigentile/settings.hpp>
 
 #include "kernels/blas_version.hpp"
-#include "runtime/budget.hpp"
-#include "runtime/gpu_choice.hpp"
+#include "runtime/cores/budget.hpp"
+#include "runtime/gpu/gpu_choice.hpp"
 
 eigentile::SystemInfo eigentile::system_info() {
   const runtime::Settings settings = runtime::current_settings();

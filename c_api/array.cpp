@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "algorithms/checks.hpp"
+#include "algorithms/graph/checks.hpp"
 
 namespace eigentile::c_api {
 namespace {

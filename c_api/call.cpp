@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/copy_now.hpp"
+#include "algorithms/graph/copy_now.hpp"
 
 namespace eigentile::c_api {
 namespace {

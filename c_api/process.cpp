@@ -7,7 +7,7 @@
 
 #include "c_api/array.hpp"
 #include "c_api/guard.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/config/settings.hpp"
 
 namespace eigentile::c_api {
 namespace {

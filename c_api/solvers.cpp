@@ -3,7 +3,7 @@
 #include <eigentile/matmul.hpp>
 #include <limits>
 
-#include "algorithms/lstsq.hpp"
+#include "algorithms/solvers/lstsq.hpp"
 #include "c_api/call.hpp"
 #include "c_api/guard.hpp"
 

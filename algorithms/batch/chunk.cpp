@@ -1,6 +1,6 @@
 #include "algorithms/batch/chunk.hpp"
 
-#include "algorithms/checks.hpp"
+#include "algorithms/graph/checks.hpp"
 
 namespace eigentile::algorithms::batch {
 namespace {
@@ -54,7 +54,7 @@ void add_input(Chunk& chunk, const Operand& operand, Range members, bool may_tra
     return add_input(chunk, packed_like(operand, packed, members.size()), {0, members.size()}, false,
                      packed.elements);
   }
-  layout.origin = -span.begin;
+  layout.offset = -span.begin;
   // Only ever read.
   const detail::Buffer spanned(owner,
                                const_cast<void*>(operand.member(members.begin - begin).at(span.begin)));

@@ -5,7 +5,7 @@
 #include <eigentile/status.hpp>
 
 #include "algorithms/batch/arrays.hpp"
-#include "algorithms/job.hpp"
+#include "algorithms/graph/builder.hpp"
 #include "codelets/batch/layout.hpp"
 
 namespace eigentile::algorithms::batch {
@@ -29,8 +29,8 @@ struct Chunk {
     return Region<T>(results[number]);
   }
   template <class Codelet>
-  void submit(Job& job, const auto&... arguments) const {
-    job.submit_as<Codelet>(on_other_stream, arguments..., Region<Status>(results.back()), failure_flag);
+  void submit(GraphBuilder& graph, const auto&... arguments) const {
+    graph.submit_as<Codelet>(on_other_stream, arguments..., Region<Status>(results.back()), failure_flag);
   }
 };
 

@@ -1,8 +1,8 @@
 #include "codelets/batch/eig.hpp"
 
 #include "algorithms/batch/solve.hpp"
-#include "algorithms/checks.hpp"
-#include "algorithms/one_task.hpp"
+#include "algorithms/graph/checks.hpp"
+#include "algorithms/graph/one_task.hpp"
 
 namespace eigentile::detail {
 
@@ -26,8 +26,8 @@ class EigSolver final : public BatchSolver {
             std::nullopt};
   }
 
-  void submit(Job& job, const Chunk& chunk) const override {
-    chunk.submit<codelets::batch::Eig<T>>(job, chunk.input<T>(0), chunk.layouts[0],
+  void submit(GraphBuilder& graph, const Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Eig<T>>(graph, chunk.input<T>(0), chunk.layouts[0],
                                           chunk.result<Complex<T>>(0), chunk.result<Complex<T>>(1));
   }
 
@@ -46,20 +46,20 @@ class EigSolver final : public BatchSolver {
 template <Scalar T>
 Eig<T, TiledMatrix> eig(const Input<T>& a, bool with_vectors, const Execution& execution) {
   const char* name = with_vectors ? "eig" : "eigvals";
-  const auto [n, cols, device, origin] = describe(a);
+  const auto [n, cols, device, location] = describe(a);
   require_square(name, n, cols);
   const codelets::batch::Work work = codelets::batch::eig_work<T>(n, with_vectors);
   const double bytes = static_cast<double>(n) * static_cast<double>(n) * (sizeof(T) + sizeof(Complex<T>));
-  Job job(name, device,
-          runtime::Workload{.cost = chunk_cost(work, 1),
-                            .double_precision = std::same_as<Real<T>, double>,
-                            .bytes_moved = bytes,
-                            .bytes_held = bytes + work.scratch * sizeof(T),
-                            .inputs = {origin}},
-          execution);
-  const Eig<T, TiledMatrix> result{job.result<Complex<T>>(n, 1),
-                                   job.result<Complex<T>>(n, with_vectors ? n : 0)};
-  if (n > 0) submit_whole<codelets::batch::Eig<T>>(job, open(job, a), result.values, result.vectors);
+  GraphBuilder graph(name, device,
+                     runtime::Workload{.cost = chunk_cost(work, 1),
+                                       .double_precision = std::same_as<Real<T>, double>,
+                                       .bytes_moved = bytes,
+                                       .bytes_held = bytes + work.scratch * sizeof(T),
+                                       .inputs = {location}},
+                     execution);
+  const Eig<T, TiledMatrix> result{graph.result<Complex<T>>(n, 1),
+                                   graph.result<Complex<T>>(n, with_vectors ? n : 0)};
+  if (n > 0) submit_whole<codelets::batch::Eig<T>>(graph, open(graph, a), result.values, result.vectors);
   return result;
 }
 

@@ -1,7 +1,7 @@
 #include "codelets/batch/eigh.hpp"
 
 #include "algorithms/batch/solve.hpp"
-#include "algorithms/checks.hpp"
+#include "algorithms/graph/checks.hpp"
 
 namespace eigentile::detail {
 
@@ -28,8 +28,8 @@ class EighSolver final : public BatchSolver {
             shape_of<T>(Solver::eigh, n, n, n * vectors)};
   }
 
-  void submit(Job& job, const Chunk& chunk) const override {
-    chunk.submit<codelets::batch::Eigh<T>>(job, chunk.input<T>(0), chunk.layouts[0],
+  void submit(GraphBuilder& graph, const Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Eigh<T>>(graph, chunk.input<T>(0), chunk.layouts[0],
                                            subset_.value_or(Range{}).begin, chunk.result<Real<T>>(0),
                                            chunk.result<T>(1));
   }

@@ -3,8 +3,8 @@
 namespace eigentile::algorithms::batch {
 
 void Feeder::feed(const Group& group, Chunking chunking) {
-  const runtime::Placement& placement = job_.placement();
-  const bool from_host = placement.gpu != nullptr && !job_.data().is_gpu();
+  const runtime::Placement& placement = graph_.placement();
+  const bool from_host = placement.gpu != nullptr && !graph_.data().is_gpu();
   const bool may_travel = from_host || !placement.peers.empty();
   for (Index begin = 0; begin < group.count;) {
     const Index gpu = may_travel ? next_worker(chunking) : (chunking.for_gpu > 0 ? 0 : cores);
@@ -13,11 +13,11 @@ void Feeder::feed(const Group& group, Chunking chunking) {
     Chunk chunk = make_chunk(group.operands, group.results, {begin, begin + size}, from_host);
     if (gpu != cores) {
       chunk.on_other_stream = chunks_fed_[gpu]++ % 2 == 1;
-      for (const detail::Block& result : chunk.results) deal(result, {.first_turn = gpu});
+      for (const detail::Block& result : chunk.results) distribute(result, {.first_owner = gpu});
     }
     if (may_travel) in_flight_.push_back({chunk.inputs[0].storage, chunk.results, gpu});
     chunk.failure_flag = failure_flag_;
-    solver_.submit(job_, chunk);
+    solver_.submit(graph_, chunk);
     begin += size;
   }
 }
@@ -35,15 +35,15 @@ Index Feeder::next_worker(Chunking chunking) {
     }
     if (chunking.for_gpu > 0 && in_flight_on(gpu) < gpu_chunks_in_flight) return gpu;
     // One more than the cores, so that none waits for this thread.
-    if (chunking.for_core > 0 && in_flight_on(cores) <= job_.placement().cores) return cores;
-    job_.wait_for_fewer_tasks_than(std::ssize(in_flight_));
+    if (chunking.for_core > 0 && in_flight_on(cores) <= graph_.placement().cores) return cores;
+    graph_.wait_for_fewer_tasks_than(std::ssize(in_flight_));
   }
 }
 
 void Feeder::collect() {
   in_flight_.remove_if([&](const InFlight& chunk) {
     if (!chunk.input.expired()) return false;
-    for (const detail::Block& result : chunk.results) job_.fetch(result);
+    for (const detail::Block& result : chunk.results) graph_.fetch(result);
     return true;
   });
 }

@@ -14,14 +14,14 @@ namespace eigentile::algorithms::batch {
 class Feeder {
  public:
   /// Chunks set `failure_flag` if a member fails, unless it is null.
-  Feeder(Job& job, const BatchSolver& solver, std::shared_ptr<Fault> failure_flag)
-      : job_(job),
+  Feeder(GraphBuilder& graph, const BatchSolver& solver, std::shared_ptr<Fault> failure_flag)
+      : graph_(graph),
         solver_(solver),
         failure_flag_(std::move(failure_flag)),
-        chunks_fed_(job.placement().gpu_count()) {}
+        chunks_fed_(graph.placement().gpu_count()) {}
 
   void feed(const Group& group, Chunking chunking);
-  /// Brings home the results of the chunks that have ended.
+  /// Fetches the results of the chunks that have ended.
   void collect();
 
  private:
@@ -38,7 +38,7 @@ class Feeder {
   /// Waits for room, and says where there is some.
   Index next_worker(Chunking chunking);
 
-  Job& job_;
+  GraphBuilder& graph_;
   const BatchSolver& solver_;
   const std::shared_ptr<Fault> failure_flag_;
   std::list<InFlight> in_flight_;

@@ -17,17 +17,17 @@ struct Chunked {
 Chunked solve_in_chunks(const BatchSolver& solver, std::span<const Group> groups,
                         const Execution& execution) {
   const runtime::Workload workload = workload_of(groups, solver.double_precision);
-  Job job(solver.name, groups[0].operands[0].device, workload, execution);
+  GraphBuilder graph(solver.name, groups[0].operands[0].device, workload, execution);
   const auto failure_flag =
-      job.placement().stays_on_one_gpu() ? job.placement().gpu->make_fault_word() : nullptr;
-  Feeder feeder(job, solver, failure_flag);
+      graph.placement().stays_on_one_gpu() ? graph.placement().gpu->make_fault_word() : nullptr;
+  Feeder feeder(graph, solver, failure_flag);
   std::vector<bool> solved;
   for (const Group& group : groups) {
-    const Chunking chunking = plan_chunks(group, workload, job.placement(), execution.tiling);
+    const Chunking chunking = plan_chunks(group, workload, graph.placement(), execution.tiling);
     if (chunking.in_chunks()) feeder.feed(group, chunking);
     solved.push_back(chunking.in_chunks());
   }
-  job.wait();
+  graph.wait();
   feeder.collect();
   return {std::move(solved), !failure_flag || *failure_flag != Fault::none};
 }
@@ -113,7 +113,7 @@ Status finish_alone(const std::vector<detail::Block>& pending, Fields& results) 
     for (const detail::Block& block : pending) {
       const detail::Layout& layout = detail::layout_of(*block.storage);
       results.push_back(
-          {block.rows, block.cols, layout.element_size, layout.home, detail::bring_home(*block.storage)});
+          {block.rows, block.cols, layout.element_size, layout.device, detail::fetch(*block.storage)});
     }
     return Status::ok;
   } catch (const NonFiniteInput&) {

@@ -1,8 +1,8 @@
 #include "codelets/batch/lstsq.hpp"
 
 #include "algorithms/batch/solve.hpp"
-#include "algorithms/checks.hpp"
-#include "algorithms/lstsq.hpp"
+#include "algorithms/graph/checks.hpp"
+#include "algorithms/solvers/lstsq.hpp"
 #include "kernels/least_squares/numerical_rank.hpp"
 
 namespace eigentile {
@@ -31,8 +31,8 @@ class LstsqSolver final : public BatchSolver {
             shape_of<T>(Solver::svd, length, k, 2 * k * k + length * sides)};
   }
 
-  void submit(Job& job, const Chunk& chunk) const override {
-    chunk.submit<codelets::batch::Lstsq<T>>(job, chunk.input<T>(0), chunk.layouts[0], chunk.input<T>(1),
+  void submit(GraphBuilder& graph, const Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Lstsq<T>>(graph, chunk.input<T>(0), chunk.layouts[0], chunk.input<T>(1),
                                             chunk.layouts[1], options_.rcond.value_or(kernels::no_rcond),
                                             chunk.result<T>(0), chunk.result<Real<T>>(1),
                                             chunk.result<Index>(2), chunk.result<Real<T>>(3));

@@ -4,8 +4,8 @@
 #include <eigentile/error.hpp>
 
 #include "kernels/arithmetic.hpp"
-#include "runtime/cost_model.hpp"
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/place/cost_model.hpp"
 
 namespace eigentile::algorithms::batch {
 namespace {
@@ -71,7 +71,7 @@ bool gpu_prefers_chunks(const Group& group) {
 /// Chunks of one size, in whole waves of blocks where that costs little of their size.
 Index gpu_chunk(const Group& group, Index limit, const runtime::Placement& placement) {
   const Index multiprocessors = placement.gpu->limits().multiprocessors;
-  const auto streams = static_cast<Index>(runtime::lane_count * placement.gpu_count());
+  const auto streams = static_cast<Index>(runtime::stream_count * placement.gpu_count());
   const Index size = std::min(limit, most_on_gpu(group));
   if (size >= group.count) return group.count;
   if (size >= 4 * multiprocessors || size == limit)
@@ -100,7 +100,7 @@ runtime::Workload workload_of(std::span<const Group> groups, bool double_precisi
     if (!group.problem.tiled) division.least_bytes = std::max(division.least_bytes, room_per_member(group));
     // The first group's memory stands for all in being pinned or not.
     for (std::size_t k = 0; const Operand& a : group.operands) {
-      runtime::Origin& input = total.inputs.at(k++);
+      runtime::InputLocation& input = total.inputs.at(k++);
       if (input.data == nullptr) input.data = a.data;
       input.bytes += static_cast<double>(group.count) * static_cast<double>(a.rows * a.cols * a.element_size);
     }

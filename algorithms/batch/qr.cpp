@@ -24,8 +24,8 @@ class QrSolver final : public BatchSolver {
             shape_of<T>(Solver::qr, m, n, m * q.cols)};
   }
 
-  void submit(Job& job, const Chunk& chunk) const override {
-    chunk.submit<codelets::batch::Qr<T>>(job, chunk.input<T>(0), chunk.layouts[0], chunk.result<T>(0),
+  void submit(GraphBuilder& graph, const Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Qr<T>>(graph, chunk.input<T>(0), chunk.layouts[0], chunk.result<T>(0),
                                          chunk.result<T>(1));
   }
 

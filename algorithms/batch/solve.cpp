@@ -3,8 +3,8 @@
 #include <map>
 
 #include "algorithms/batch/groups.hpp"
-#include "algorithms/checks.hpp"
-#include "algorithms/copy_now.hpp"
+#include "algorithms/graph/checks.hpp"
+#include "algorithms/graph/copy_now.hpp"
 
 namespace eigentile::algorithms::batch {
 namespace {

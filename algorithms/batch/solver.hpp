@@ -25,7 +25,7 @@ class BatchSolver {
 
   /// Throws InvalidArgument for shapes or options that do not fit.
   virtual Problem describe(const Operands& operands) const = 0;
-  virtual void submit(Job& job, const Chunk& chunk) const = 0;
+  virtual void submit(GraphBuilder& graph, const Chunk& chunk) const = 0;
   /// Starts the first member as an operation of its own, and returns its results.
   virtual std::vector<detail::Block> start_alone(const Operands& operands,
                                                  const Execution& execution) const = 0;

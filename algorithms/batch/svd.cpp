@@ -27,8 +27,8 @@ class SvdSolver final : public BatchSolver {
             shape_of<T>(Solver::svd, std::max(m, n), k, m * count_for(m) + n * count_for(n))};
   }
 
-  void submit(Job& job, const Chunk& chunk) const override {
-    chunk.submit<codelets::batch::Svd<T>>(job, chunk.input<T>(0), chunk.layouts[0], chunk.result<T>(0),
+  void submit(GraphBuilder& graph, const Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Svd<T>>(graph, chunk.input<T>(0), chunk.layouts[0], chunk.result<T>(0),
                                           chunk.result<Real<T>>(1), chunk.result<T>(2));
   }
 

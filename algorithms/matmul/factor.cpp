@@ -39,14 +39,14 @@ std::optional<StoredMatrix> stored_matrix(const Contraction& loops, Stride strid
 }  // namespace
 
 template <class T>
-void Factor<T>::pack(Job& job, const std::vector<Axis>& axes) {
+void Factor<T>::pack(GraphBuilder& graph, const std::vector<Axis>& axes) {
   Index entries = 1;
   for (const Axis& axis : axes) entries *= axis.extent;
-  if (job.data().is_gpu()) {
-    memory_ = job.workspace<T>(entries, 1);
+  if (graph.data().is_gpu()) {
+    memory_ = graph.workspace<T>(entries, 1);
     ld_ = entries;
-    job.stage("pack");
-    job.submit<codelets::Pack<T>>(start_, axes, memory_);
+    graph.stage("pack");
+    graph.submit<codelets::Pack<T>>(start_, axes, memory_);
     return;
   }
   // Not a task: a budget of 0 allows none on the host, and a GPU cannot read this memory.
@@ -57,28 +57,28 @@ void Factor<T>::pack(Job& job, const std::vector<Axis>& axes) {
 }
 
 template <class T>
-void Factor<T>::open(Job& job, Contraction& loops, Stride stride, const MatmulPlan& plan) {
+void Factor<T>::open(GraphBuilder& graph, Contraction& loops, Stride stride, const MatmulPlan& plan) {
   if (!memory_.empty()) return;
-  const bool may_be_sent = job.placement().gpu_count() > (job.data().is_gpu() ? 1 : 0);
+  const bool may_be_sent = graph.placement().gpu_count() > (graph.data().is_gpu() ? 1 : 0);
   if (may_be_sent && !stored_matrix(loops, stride, plan) && is_too_sparse_to_send(loops, stride)) {
-    pack(job, repack(loops, stride));
+    pack(graph, repack(loops, stride));
     if (!memory_.empty()) return;
   }
   if (const auto matrix = stored_matrix(loops, stride, plan); matrix && may_be_sent) {
     ld_ = matrix->ld;
-    return wrap(job, matrix->rows, matrix->cols, matrix->tiling);
+    return wrap(graph, matrix->rows, matrix->cols, matrix->tiling);
   }
   const Range offsets = reach(loops, stride);
   offset_ = -offsets.begin;
   ld_ = offsets.size();
-  wrap(job, offsets.size(), 1, {may_be_sent ? plan.transfer_entries : whole, 1});
+  wrap(graph, offsets.size(), 1, {may_be_sent ? plan.transfer_entries : whole, 1});
 }
 
 template <class T>
-void Factor<T>::wrap(const Job& job, Index rows, Index cols, Tiling tiling) {
+void Factor<T>::wrap(const GraphBuilder& graph, Index rows, Index cols, Tiling tiling) {
   // Only ever read. The tasks keep a packed copy alive through the deleter.
   const detail::Buffer elements(const_cast<T*>(start_ - offset_), [owner = copy_](void*) {});
-  memory_ = Region<T>(detail::wrap_storage({rows, cols, sizeof(T), tiling, job.data()}, elements, ld_));
+  memory_ = Region<T>(detail::wrap_storage({rows, cols, sizeof(T), tiling, graph.data()}, elements, ld_));
 }
 
 template <class T>

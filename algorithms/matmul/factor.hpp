@@ -3,7 +3,7 @@
 
 #include <eigentile/input.hpp>
 
-#include "algorithms/job.hpp"
+#include "algorithms/graph/builder.hpp"
 #include "algorithms/matmul/plan.hpp"
 #include "codelets/product/multiply.hpp"
 
@@ -20,10 +20,10 @@ class Factor {
   const T* start() const { return start_; }
 
   /// Goes on with a packed copy, which is gathered along `axes`.
-  void pack(Job& job, const std::vector<Axis>& axes);
+  void pack(GraphBuilder& graph, const std::vector<Axis>& axes);
 
   /// Lays tiles over the memory that the loops reach. It may pack the factor, and change its strides.
-  void open(Job& job, Contraction& loops, Stride stride, const MatmulPlan& plan);
+  void open(GraphBuilder& graph, Contraction& loops, Stride stride, const MatmulPlan& plan);
 
   struct Part {
     Region<T> block;
@@ -33,7 +33,7 @@ class Factor {
   Part part(const Contraction& piece, Stride stride, Index offset) const;
 
  private:
-  void wrap(const Job& job, Index rows, Index cols, Tiling tiling);
+  void wrap(const GraphBuilder& graph, Index rows, Index cols, Tiling tiling);
 
   const T* start_ = nullptr;
   bool conjugated_ = false;

@@ -4,10 +4,10 @@
 #include <iomanip>
 #include <sstream>
 
+#include "algorithms/graph/source.hpp"
 #include "algorithms/matmul/factor.hpp"
-#include "algorithms/source.hpp"
 #include "codelets/product/add_terms.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/data/storage.hpp"
 
 namespace eigentile::detail {
 
@@ -62,27 +62,27 @@ template <class T>
 constexpr ElementType type_of{sizeof(T), is_complex<T>};
 
 template <class T>
-void submit_piece(Job& job, const Piece& piece, const Factor<T>& a, const Factor<T>& b, const Region<T>& c,
-                  bool accumulate) {
+void submit_piece(GraphBuilder& graph, const Piece& piece, const Factor<T>& a, const Factor<T>& b,
+                  const Region<T>& c, bool accumulate) {
   const auto [a_block, in_a] = a.part(piece.loops, &Loop::a, piece.a);
   const auto [b_block, in_b] = b.part(piece.loops, &Loop::b, piece.b);
-  accumulate ? job.submit<codelets::Multiply<T, InOut>>(piece.loops, a_block, in_a, b_block, in_b, c)
-             : job.submit<codelets::Multiply<T, Out>>(piece.loops, a_block, in_a, b_block, in_b, c);
+  accumulate ? graph.submit<codelets::Multiply<T, InOut>>(piece.loops, a_block, in_a, b_block, in_b, c)
+             : graph.submit<codelets::Multiply<T, Out>>(piece.loops, a_block, in_a, b_block, in_b, c);
 }
 
 template <class T>
-void multiply(Job& job, const MatmulPlan& plan, const Contraction& loops, const Factor<T>& a,
+void multiply(GraphBuilder& graph, const MatmulPlan& plan, const Contraction& loops, const Factor<T>& a,
               const Factor<T>& b, const Region<T>& c) {
   const Region<T> sums =
-      plan.partial_sums > 1 ? job.workspace<T>(c.rows(), plan.partial_sums * c.cols(), {0, c.cols()}) : c;
-  deal(sums.untyped(), {plan.tile.rows, plan.partial_sums > 1 ? c.cols() : plan.tile.cols});
-  job.stage("multiply");
+      plan.partial_sums > 1 ? graph.workspace<T>(c.rows(), plan.partial_sums * c.cols(), {0, c.cols()}) : c;
+  distribute(sums.untyped(), {plan.tile.rows, plan.partial_sums > 1 ? c.cols() : plan.tile.cols});
+  graph.stage("multiply");
   for (const Range cols : split(c.cols(), plan.tile.cols)) {
     for (const Range rows : split(c.rows(), plan.tile.rows)) {
       for (Index turn = 0; const Range inner : split(loops.inner.extent, plan.depth)) {
         const Index first_col = turn % plan.partial_sums * c.cols();
         for (const Piece& piece : pieces_of(loops, rows, cols, inner)) {
-          submit_piece(job, piece, a, b, sums.block(rows, shifted(piece.columns, first_col)),
+          submit_piece(graph, piece, a, b, sums.block(rows, shifted(piece.columns, first_col)),
                        turn >= plan.partial_sums);
         }
         ++turn;
@@ -90,33 +90,34 @@ void multiply(Job& job, const MatmulPlan& plan, const Contraction& loops, const 
     }
   }
   if (plan.partial_sums == 1) return;
-  job.stage("sum");
-  job.submit<codelets::AddTerms<T>>(sums, c);
+  graph.stage("sum");
+  graph.submit<codelets::AddTerms<T>>(sums, c);
 }
 
 template <class T>
-void fill_with_zeros(Job& job, const TiledMatrix<T>& c) {
+void fill_with_zeros(GraphBuilder& graph, const TiledMatrix<T>& c) {
   for (Index j = 0; j < c.col_tiles(); ++j) {
-    for (Index i = 0; i < c.row_tiles(); ++i) job.submit<codelets::Fill<T>>(c.tile(i, j), T{}, Index{0});
+    for (Index i = 0; i < c.row_tiles(); ++i) graph.submit<codelets::Fill<T>>(c.tile(i, j), T{}, Index{0});
   }
 }
 
 /// `prepare` runs once the result has its memory, and before anything reads the factors.
 template <class T>
-TiledMatrix<T> contract(Job& job, Contraction loops, Factor<T>& a, Factor<T>& b, const Dimensions& shape,
-                        const Execution& execution, const std::function<void()>& prepare = {}) {
-  const MatmulPlan plan = make_plan(loops, type_of<T>, job.placement(), execution.tiling);
+TiledMatrix<T> contract(GraphBuilder& graph, Contraction loops, Factor<T>& a, Factor<T>& b,
+                        const Dimensions& shape, const Execution& execution,
+                        const std::function<void()>& prepare = {}) {
+  const MatmulPlan plan = make_plan(loops, type_of<T>, graph.placement(), execution.tiling);
   const TiledMatrix<T> c = naming_the_result(
-      shape, sizeof(T), [&] { return job.result<T>(loops.rows.extent, loops.column_count(), plan.tile); });
+      shape, sizeof(T), [&] { return graph.result<T>(loops.rows.extent, loops.column_count(), plan.tile); });
   if (c.empty()) return c;
   if (loops.inner.extent == 0) {
-    fill_with_zeros(job, c);
+    fill_with_zeros(graph, c);
     return c;
   }
   if (prepare) prepare();
-  a.open(job, loops, &Loop::a, plan);
-  b.open(job, loops, &Loop::b, plan);
-  multiply(job, plan, loops, a, b, c);
+  a.open(graph, loops, &Loop::a, plan);
+  b.open(graph, loops, &Loop::b, plan);
+  multiply(graph, plan, loops, a, b, c);
   return c;
 }
 
@@ -143,8 +144,9 @@ TiledMatrix<T> matmul(const Input<T>& a, const Input<T>& b, const Execution& exe
   const Contraction loops = loops_of(layout_of(a), layout_of(b));
   Factor<T> a_factor = factor_of(a);
   Factor<T> b_factor = factor_of(b);
-  Job job("matmul", left.device, workload_of(loops, type_of<T>, left.origin, right.origin), execution);
-  return contract(job, loops, a_factor, b_factor, {left.rows, right.cols}, execution);
+  GraphBuilder graph("matmul", left.device, workload_of(loops, type_of<T>, left.location, right.location),
+                     execution);
+  return contract(graph, loops, a_factor, b_factor, {left.rows, right.cols}, execution);
 }
 
 template <Scalar T>
@@ -176,11 +178,11 @@ Batch<T> matmul(const BatchView<const T>& a, const BatchView<const T>& b, const 
   loops = folded(loops);
 
   const TiledMatrix<T> c = [&] {
-    Job job("matmul", a.first.device, workload_of(loops, type_of<T>, {left.start()}, {right.start()}),
-            execution);
-    return contract(job, loops, left, right, shape, execution, [&] {
-      if (packing.a) left.pack(job, left_axes);
-      if (packing.b) right.pack(job, right_axes);
+    GraphBuilder graph("matmul", a.first.device,
+                       workload_of(loops, type_of<T>, {left.start()}, {right.start()}), execution);
+    return contract(graph, loops, left, right, shape, execution, [&] {
+      if (packing.a) left.pack(graph, left_axes);
+      if (packing.b) right.pack(graph, right_axes);
     });
   }();
   return Batch<T>(c.get(), batch, b.first.cols, a.first.rows).transposed();

@@ -4,7 +4,7 @@
 #include <eigentile/error.hpp>
 
 #include "kernels/arithmetic.hpp"
-#include "runtime/cost_model.hpp"
+#include "runtime/place/cost_model.hpp"
 
 namespace eigentile::algorithms {
 namespace {
@@ -85,7 +85,7 @@ bool is_for_gpus(const runtime::Placement& placement) { return placement.gpu_onl
 
 /// A GPU holds a few tasks' operands at once.
 double tasks_to_fit(const Cost& cost, const runtime::Placement& placement) {
-  return placement.streams ? cost.bytes * tasks_held / std::max(placement.room, least_gpu_bytes / 2) : 0;
+  return placement.out_of_core ? cost.bytes * tasks_held / std::max(placement.room, least_gpu_bytes / 2) : 0;
 }
 
 Index partial_sums_for(const Contraction& loops, ElementType type, Index depth) {
@@ -183,8 +183,8 @@ bool is_too_sparse_to_send(const Contraction& loops, Stride factor) {
   return static_cast<double>(reach(loops, factor).size()) > most_sent_per_entry * loops.entries(factor);
 }
 
-runtime::Workload workload_of(const Contraction& loops, ElementType type, runtime::Origin a,
-                              runtime::Origin b) {
+runtime::Workload workload_of(const Contraction& loops, ElementType type, runtime::InputLocation a,
+                              runtime::InputLocation b) {
   const Cost cost = loops.cost(type.size, type.complex);
   a.bytes = loops.entries(&Loop::a) * static_cast<double>(type.size);
   b.bytes = loops.entries(&Loop::b) * static_cast<double>(type.size);

@@ -4,9 +4,9 @@
 #include <eigentile/execution.hpp>
 #include <optional>
 
+#include "algorithms/graph/ranges.hpp"
 #include "algorithms/matmul/loops.hpp"
-#include "algorithms/ranges.hpp"
-#include "runtime/placement.hpp"
+#include "runtime/place/placement.hpp"
 
 namespace eigentile::algorithms {
 
@@ -37,8 +37,8 @@ Packing choose_packing(const Contraction& loops, ElementType type);
 bool is_too_sparse_to_send(const Contraction& loops, Stride factor);
 
 /// `a` and `b` say where the factors lie; their sizes come from the loops.
-runtime::Workload workload_of(const Contraction& loops, ElementType type, runtime::Origin a,
-                              runtime::Origin b);
+runtime::Workload workload_of(const Contraction& loops, ElementType type, runtime::InputLocation a,
+                              runtime::InputLocation b);
 MatmulPlan make_plan(const Contraction& loops, ElementType type, const runtime::Placement& placement,
                      std::optional<Tiling> tiling);
 

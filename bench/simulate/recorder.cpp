@@ -7,9 +7,9 @@
 #include <eigentile/memory.hpp>
 #include <map>
 
-#include "runtime/explain/wording.hpp"
-#include "runtime/gpu.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/cores/scheduler.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/trace/wording.hpp"
 
 namespace eigentile::simulate {
 namespace {
@@ -19,18 +19,18 @@ using namespace runtime;
 struct Recording {
   TaskTimes times;
   Script script;
-  /// The place in the script of each job, by GPU, lane and number.
-  std::map<std::tuple<int, int, std::uint64_t>, std::size_t> jobs;
-  /// The GPU for which a job is being queued, and what that thread has waited for since its last step.
+  /// The place in the script of each task, by GPU, stream and number.
+  std::map<std::tuple<int, int, std::uint64_t>, std::size_t> tasks;
+  /// The GPU for which a task is being queued, and what that thread has waited for since its last step.
   int driver = host;
-  Jobs awaited;
+  Tasks awaited;
   double kernel_seconds = 0;
   double measured_seconds = 0;
 
-  void add(Jobs& list, Ticket ticket) {
+  void add(Tasks& list, Ticket ticket) {
     if (ticket.gpu == nullptr) return;
-    const auto job = jobs.find({ticket.gpu->ordinal(), ticket.lane, ticket.number});
-    if (job != jobs.end() && std::ranges::count(list, job->second) == 0) list.push_back(job->second);
+    const auto task = tasks.find({ticket.gpu->ordinal(), ticket.stream, ticket.number});
+    if (task != tasks.end() && std::ranges::count(list, task->second) == 0) list.push_back(task->second);
   }
 
   void block_driver(std::vector<Copy> copies = {}) {
@@ -59,7 +59,8 @@ Copy copy_of(const StridedCopy& copy) {
 
 class RecordingQueue final : public GpuQueue {
  public:
-  explicit RecordingQueue(Ticket ticket) : step{ticket.gpu->ordinal(), true, ticket.lane}, ticket_(ticket) {}
+  explicit RecordingQueue(Ticket ticket)
+      : step{ticket.gpu->ordinal(), true, ticket.stream}, ticket_(ticket) {}
 
   Ticket ticket() const override { return ticket_; }
   void wait_for(Ticket earlier) override { recording().add(step.before_kernels, earlier); }
@@ -99,25 +100,25 @@ class RecordingGpu final : public Gpu {
  public:
   explicit RecordingGpu(GpuInfo info) : info_(std::move(info)) {}
 
-  void enqueue(GpuJob job) noexcept override {
+  void enqueue(GpuTask task) noexcept override {
     Recording& all = recording();
-    const std::uint64_t number = ++queued_.at(job.lane);
-    RecordingQueue queue({this, job.lane, number});
+    const std::uint64_t number = ++queued_.at(task.stream);
+    RecordingQueue queue({this, task.stream, number});
     // What was awaited so far, the caller has awaited.
     all.block_driver();
     all.driver = ordinal();
-    job.queue(queue);
+    task.queue(queue);
     all.block_driver();
     all.driver = host;
-    all.jobs[{ordinal(), job.lane, number}] = all.script.steps.size();
+    all.tasks[{ordinal(), task.stream, number}] = all.script.steps.size();
     all.script.steps.push_back(std::move(queue.step));
-    job.ended({.kernel_seconds = all.script.steps.back().kernel_seconds}, nullptr);
+    task.ended({.kernel_seconds = all.script.steps.back().kernel_seconds}, nullptr);
   }
-  void wait(int lane, std::uint64_t number) override {
-    recording().add(recording().awaited, {this, lane, number});
+  void wait(int stream, std::uint64_t number) override {
+    recording().add(recording().awaited, {this, stream, number});
   }
   void drain() override {
-    for (int lane = 0; lane < lane_count; ++lane) wait(lane, queued_.at(lane));
+    for (int stream = 0; stream < stream_count; ++stream) wait(stream, queued_.at(stream));
   }
   void copy_now(const StridedCopy& copy) override { recording().block_driver({copy_of(copy)}); }
 
@@ -142,7 +143,7 @@ class RecordingGpu final : public Gpu {
   GpuInfo info_;
   MemoryPool pool_{"simulated GPU memory", addresses_only(), 0};
   MemoryPool pinned_pool_{"simulated pinned memory", addresses_only(), 0};
-  std::array<std::uint64_t, lane_count> queued_{};
+  std::array<std::uint64_t, stream_count> queued_{};
 };
 
 }  // namespace
@@ -159,7 +160,7 @@ Script record(int gpus, const Link& link, const std::function<void()>& call) {
   for (int ordinal = 1; ordinal < gpus; ++ordinal) ordinals += "," + std::to_string(ordinal);
   set_gpus(ordinals);
   Recording& all = recording();
-  all = {.times = std::move(all.times), .script = {gpus, link}, .jobs = {}, .awaited = {}};
+  all = {.times = std::move(all.times), .script = {gpus, link}, .tasks = {}, .awaited = {}};
   {
     // With a token, tasks are queued as they are submitted, so every run gives the same script.
     const Token token;
@@ -171,7 +172,7 @@ Script record(int gpus, const Link& link, const std::function<void()>& call) {
 
 }  // namespace eigentile::simulate
 
-// In place of runtime/cuda/devices.cpp.
+// In place of runtime/gpu/cuda/devices.cpp.
 namespace eigentile::runtime {
 
 const GpuSurvey& survey_gpus() {

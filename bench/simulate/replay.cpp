@@ -1,5 +1,5 @@
 // Each thread and each stream of the real runtime is an actor. Copies between GPUs share the links'
-// bandwidth. A GPU's two lanes do not slow each other here, as measured task times include that already.
+// bandwidth. A GPU's two streams do not slow each other here, as measured task times include that already.
 #include "bench/simulate/replay.hpp"
 
 #include <unistd.h>
@@ -16,8 +16,8 @@ namespace {
 namespace s4u = simgrid::s4u;
 using s4u::this_actor::sleep_for;
 
-constexpr int lanes = 2;
-constexpr std::size_t most_jobs_in_flight = 96;
+constexpr int streams = 2;
+constexpr std::size_t most_tasks_in_flight = 96;
 /// The host's time for a task, for each of its launches and copies, and for submitting it.
 constexpr double task_seconds = 8e-6;
 constexpr double call_seconds = 3e-6;
@@ -56,9 +56,9 @@ class Machine {
     spawn(0, [this] { drive(host); });
     for (int gpu = 0; gpu < script.gpus; ++gpu) {
       spawn(gpu, [this, gpu] { drive(gpu); });
-      for (int lane = 0; lane < lanes; ++lane) {
-        spawn(gpu, [this, gpu, lane] { for_each_job(gpu, lane, &Machine::receive); });
-        spawn(gpu, [this, gpu, lane] { for_each_job(gpu, lane, &Machine::compute); });
+      for (int stream = 0; stream < streams; ++stream) {
+        spawn(gpu, [this, gpu, stream] { for_each_task(gpu, stream, &Machine::receive); });
+        spawn(gpu, [this, gpu, stream] { for_each_task(gpu, stream, &Machine::compute); });
       }
     }
   }
@@ -81,8 +81,8 @@ class Machine {
     });
   }
 
-  void await(const Jobs& jobs, Event Progress::* event) {
-    for (const std::size_t job : jobs) (progress_[job].*event).wait();
+  void await(const Tasks& tasks, Event Progress::* event) {
+    for (const std::size_t task : tasks) (progress_[task].*event).wait();
   }
 
   static bool touches_host(const Copy& copy) { return copy.source == host || copy.target == host; }
@@ -100,42 +100,42 @@ class Machine {
       if (step.gpu != gpu) continue;
       const double submitted = static_cast<double>(k) * submit_seconds;
       if (submitted > s4u::Engine::get_clock()) s4u::this_actor::sleep_until(submitted);
-      if (!step.is_job || std::ranges::any_of(step.copies, touches_host))
+      if (!step.is_task || std::ranges::any_of(step.copies, touches_host))
         await(step.before_copies, &Progress::ended);
       for (const Copy& copy : step.copies) {
-        if (!step.is_job || touches_host(copy)) transfer(copy);
+        if (!step.is_task || touches_host(copy)) transfer(copy);
       }
-      if (!step.is_job) continue;
+      if (!step.is_task) continue;
       await(step.before_copies, &Progress::queued);
       await(step.before_kernels, &Progress::queued);
       in_flight.push_back(k);
-      for (; in_flight.size() > most_jobs_in_flight; in_flight.pop_front())
+      for (; in_flight.size() > most_tasks_in_flight; in_flight.pop_front())
         progress_[in_flight.front()].ended.wait();
       sleep_for(task_seconds + call_seconds * (step.launches + static_cast<double>(step.copies.size())));
       progress_[k].queued.set();
     }
   }
 
-  void for_each_job(int gpu, int lane, void (Machine::*action)(const Step&, Progress&)) {
+  void for_each_task(int gpu, int stream, void (Machine::*action)(const Step&, Progress&)) {
     for (std::size_t k = 0; k < script_.steps.size(); ++k) {
       const Step& step = script_.steps[k];
-      if (step.is_job && step.gpu == gpu && step.lane == lane) (this->*action)(step, progress_[k]);
+      if (step.is_task && step.gpu == gpu && step.stream == stream) (this->*action)(step, progress_[k]);
     }
   }
 
-  void receive(const Step& job, Progress& progress) {
+  void receive(const Step& task, Progress& progress) {
     progress.queued.wait();
-    await(job.before_copies, &Progress::ended);
-    for (const Copy& copy : job.copies) {
+    await(task.before_copies, &Progress::ended);
+    for (const Copy& copy : task.copies) {
       if (!touches_host(copy)) transfer(copy);
     }
     progress.received.set();
   }
 
-  void compute(const Step& job, Progress& progress) {
-    (job.copies.empty() ? progress.queued : progress.received).wait();
-    await(job.before_kernels, &Progress::ended);
-    sleep_for(job.kernel_seconds);
+  void compute(const Step& task, Progress& progress) {
+    (task.copies.empty() ? progress.queued : progress.received).wait();
+    await(task.before_kernels, &Progress::ended);
+    sleep_for(task.kernel_seconds);
     progress.ended.set();
   }
 

@@ -14,18 +14,18 @@ struct Copy {
   double bytes = 0;
 };
 
-/// Jobs are named by their place in `Script::steps`.
-using Jobs = std::vector<std::size_t>;
+/// Tasks are named by their place in `Script::steps`.
+using Tasks = std::vector<std::size_t>;
 
 struct Step {
   /// Whose driver thread takes it; for `host`, the caller.
   int gpu = host;
-  /// A job is queued on a lane. Any other step holds up its thread until its copies are done.
-  bool is_job = false;
-  int lane = 0;
-  Jobs before_copies{};
+  /// A task is queued on a stream. Any other step holds up its thread until its copies are done.
+  bool is_task = false;
+  int stream = 0;
+  Tasks before_copies{};
   std::vector<Copy> copies{};
-  Jobs before_kernels{};
+  Tasks before_kernels{};
   double launches = 0;
   double kernel_seconds = 0;
 };

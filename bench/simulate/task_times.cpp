@@ -7,7 +7,7 @@
 #include <iomanip>
 
 #include "bench/common/timing.hpp"
-#include "runtime/cost_model.hpp"
+#include "runtime/place/cost_model.hpp"
 
 namespace eigentile::simulate {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace eigentile::simulate {
 

@@ -5,11 +5,11 @@
 #include <mutex>
 #include <random>
 
-#include "algorithms/job.hpp"
+#include "algorithms/graph/builder.hpp"
 #include "bench/simulate/task_times.hpp"
 #include "bench/simulate/works.hpp"
-#include "runtime/cost_model.hpp"
-#include "runtime/explain/wording.hpp"
+#include "runtime/place/cost_model.hpp"
+#include "runtime/trace/wording.hpp"
 
 namespace eigentile::simulate {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "algorithms/plan.hpp"
+#include "algorithms/graph/plan.hpp"
 
 namespace eigentile::simulate {
 

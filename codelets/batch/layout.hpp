@@ -18,7 +18,7 @@ struct Layout {
   Index col_stride = 0;
   bool conjugated = false;
   /// The position in the column of the numbering's offset zero. It may lie outside.
-  Index origin = 0;
+  Index offset = 0;
   kernels::batch::Numbering numbering{};
   /// Instead, the tile is the one member.
   std::optional<Orientation> whole_tile{};
@@ -26,7 +26,7 @@ struct Layout {
   template <class T>
   Members<T> of(Tile<const T> stored) const {
     if (whole_tile) return {whole_tile->of(stored)};
-    const T* first = stored.data + (origin + numbering.offset_of(0));
+    const T* first = stored.data + (offset + numbering.offset_of(0));
     return {{first, rows, cols, row_stride, col_stride, {}, conjugated}, numbering};
   }
 

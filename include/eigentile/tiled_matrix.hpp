@@ -42,8 +42,8 @@ class TiledMatrix : public Region<T> {
   TiledMatrix() : TiledMatrix(0, 0) {}
 
   /// The elements are not initialised.
-  TiledMatrix(Index rows, Index cols, Tiling tiling = {}, Device home = {})
-      : Region<T>(detail::make_storage({rows, cols, sizeof(T), tiling, home})) {}
+  TiledMatrix(Index rows, Index cols, Tiling tiling = {}, Device device = {})
+      : Region<T>(detail::make_storage({rows, cols, sizeof(T), tiling, device})) {}
 
   /// Tiles over the elements of `matrix`, with no copy. Do not write them while the tiles are in use.
   explicit TiledMatrix(const Matrix<T>& matrix, Tiling tiling = {})
@@ -54,7 +54,7 @@ class TiledMatrix : public Region<T> {
   explicit TiledMatrix(detail::Block whole) : Region<T>(std::move(whole)) {}
 
   /// Where `get` delivers the elements.
-  Device device() const { return layout().home; }
+  Device device() const { return layout().device; }
   Tiling tiling() const { return layout().tiling; }
   Index row_tiles() const { return (this->rows() + tiling().rows - 1) / tiling().rows; }
   Index col_tiles() const { return (this->cols() + tiling().cols - 1) / tiling().cols; }
@@ -70,7 +70,7 @@ class TiledMatrix : public Region<T> {
 
   /// Waits likewise, and returns the elements with no copy.
   Matrix<T> get() const {
-    return Matrix<T>(detail::bring_home(*this->untyped().storage), this->rows(), this->cols(), device());
+    return Matrix<T>(detail::fetch(*this->untyped().storage), this->rows(), this->cols(), device());
   }
 
  private:

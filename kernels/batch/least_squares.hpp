@@ -1,5 +1,5 @@
-// Least squares for each member, by the method that algorithms/lstsq.cpp describes. A Team (cpu/team.hpp,
-// cuda/block_team.cuh) does a member's steps between the factorisations.
+// Least squares for each member, by the method that algorithms/solvers/lstsq.cpp describes. A Team
+// (cpu/team.hpp, cuda/block_team.cuh) does a member's steps between the factorisations.
 #pragma once
 
 #include "kernels/batch/qr_by_leaves.hpp"

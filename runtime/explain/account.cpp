@@ -6,7 +6,7 @@
 #include <eigentile/error.hpp>
 
 #include "runtime/explain/graphviz.hpp"
-#include "runtime/explain/wording.hpp"
+#include "runtime/trace/wording.hpp"
 
 namespace eigentile::runtime {
 namespace {
@@ -95,9 +95,9 @@ void Account::task_ended(const Task& task) {
 }
 
 void Account::result_fetched(const Traffic& traffic, bool after_last_task) {
-  DeviceReport& home = (placement_.data.is_gpu() ? gpus_[0] : host_).report;
-  home.transfer_seconds += traffic.seconds;
-  home.bytes_received += traffic.bytes;
+  DeviceReport& device = (placement_.data.is_gpu() ? gpus_[0] : host_).report;
+  device.transfer_seconds += traffic.seconds;
+  device.bytes_received += traffic.bytes;
   if (after_last_task) fetch_seconds_ += traffic.seconds;
 }
 

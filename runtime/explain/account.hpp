@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/placement.hpp"
+#include "runtime/place/placement.hpp"
 
 namespace eigentile::runtime {
 
@@ -40,7 +40,7 @@ class Account {
     Clock::time_point busy_since;
     Clock::duration busy{};
   };
-  Side& side_of(const Task& task) { return task.gpu != nullptr ? gpus_[task.home] : host_; }
+  Side& side_of(const Task& task) { return task.gpu != nullptr ? gpus_[task.owner] : host_; }
   void stop_running(Side& side);
 
   std::string operation_;

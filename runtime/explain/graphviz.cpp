@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "runtime/execute.hpp"
-#include "runtime/explain/wording.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/data/storage.hpp"
+#include "runtime/executors/execute.hpp"
+#include "runtime/trace/wording.hpp"
 
 namespace eigentile::runtime {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 
-#include "runtime/task.hpp"
+#include "runtime/place/task.hpp"
 
 namespace eigentile::runtime {
 

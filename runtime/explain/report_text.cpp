@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <eigentile/execution.hpp>
 
-#include "runtime/explain/wording.hpp"
+#include "runtime/trace/wording.hpp"
 
 namespace eigentile {
 namespace {

@@ -1,5 +1,5 @@
 // Every solver within the limits of GPUs much smaller than the one at hand.
-#include "runtime/gpu_limits.hpp"
+#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/batch/members.hpp"
 
 namespace eigentile::test {

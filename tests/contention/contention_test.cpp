@@ -2,7 +2,7 @@
 // fence or barrier can stay hidden on an idle GPU, and from compute-sanitizer too.
 #include <future>
 
-#include "runtime/gpu_limits.hpp"
+#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/contention/kernel_paths.hpp"
 #include "tests/contention/neighbours.hpp"
 #include "tests/support/backend.hpp"

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "runtime/ledger/record.hpp"
+#include "runtime/cores/ledger/record.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
 // The graphs that several GPUs and small ones get, on the CPUs, so that they are tested without a GPU too.
-#include "algorithms/plan.hpp"
-#include "algorithms/trailing_updates.hpp"
+#include "algorithms/graph/plan.hpp"
+#include "algorithms/stages/trailing_updates.hpp"
 #include "tests/gpus/problems.hpp"
 
 namespace eigentile::test {

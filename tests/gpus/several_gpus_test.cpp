@@ -1,5 +1,5 @@
 // One problem on all the GPUs that there are, real or logical.
-#include "runtime/distribution.hpp"
+#include "runtime/place/gpu_plan.hpp"
 #include "tests/gpus/problems.hpp"
 #include "tests/support/process.hpp"
 
@@ -17,7 +17,7 @@ class SeveralGpus : public SettingsTest {
   }
 
   static int count() { return static_cast<int>(runtime::survey_gpus().gpus.size()); }
-  static std::array<Device, 2> homes() { return {Device::host(), Device::gpu(count() - 1)}; }
+  static std::array<Device, 2> devices() { return {Device::host(), Device::gpu(count() - 1)}; }
 
   /// On the GPUs and pinned, with the caches.
   static std::size_t held() {
@@ -45,25 +45,25 @@ class SeveralGpus : public SettingsTest {
 };
 
 TEST_F(SeveralGpus, SolveSquareProblems) {
-  for (const Device home : homes()) {
-    solve_square_problems<double>(261, home, expect_all_at_work);
-    solve_square_problems<std::complex<float>>(101, home, expect_all_at_work, {.tiling = Tiling{37, 11}});
+  for (const Device device : devices()) {
+    solve_square_problems<double>(261, device, expect_all_at_work);
+    solve_square_problems<std::complex<float>>(101, device, expect_all_at_work, {.tiling = Tiling{37, 11}});
   }
 }
 
 TEST_F(SeveralGpus, SolveOtherShapes) {
-  for (const Device home : homes()) solve_other_problems<double>(260, home, expect_all_at_work);
+  for (const Device device : devices()) solve_other_problems<double>(260, device, expect_all_at_work);
 }
 
 TEST_F(SeveralGpus, SolveBatchesAndProducts) {
-  for (const Device home : homes()) solve_batches_and_products(300, home, expect_all_at_work);
+  for (const Device device : devices()) solve_batches_and_products(300, device, expect_all_at_work);
 }
 
 TEST_F(SeveralGpus, LeaveASmallProblemToOne) {
   runtime::force_distribution(false);
-  solve_square_problems<double>(100, homes()[1], [](const std::string&) {
+  solve_square_problems<double>(100, devices()[1], [](const std::string&) {
     ASSERT_EQ(last_report().devices.size(), 2);
-    EXPECT_EQ(last_report().devices[1].device, homes()[1]);
+    EXPECT_EQ(last_report().devices[1].device, devices()[1]);
   });
 }
 

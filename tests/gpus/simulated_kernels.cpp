@@ -6,8 +6,8 @@
 #include <atomic>
 #include <eigentile/error.hpp>
 
-#include "runtime/graph.hpp"
-#include "runtime/pooled_cpu_context.hpp"
+#include "runtime/graph/graph.hpp"
+#include "runtime/memory/pooled_cpu_context.hpp"
 #include "tests/support/simulated_cuda.hpp"
 
 namespace eigentile {

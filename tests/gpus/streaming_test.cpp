@@ -1,5 +1,5 @@
 // Host data that one GPU cannot hold.
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "tests/gpus/problems.hpp"
 
 namespace eigentile::test {

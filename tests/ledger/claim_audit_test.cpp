@@ -1,4 +1,4 @@
-#include "runtime/ledger/claim_audit.hpp"
+#include "runtime/cores/ledger/claim_audit.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Records and their directory, with everything wrong that can be.
-#include "runtime/ledger/directory.hpp"
+#include "runtime/cores/ledger/directory.hpp"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/ledger/foreign_load.hpp"
+#include "runtime/cores/ledger/foreign_load.hpp"
 
 #include <gtest/gtest.h>
 

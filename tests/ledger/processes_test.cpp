@@ -8,8 +8,8 @@
 #include <deque>
 #include <thread>
 
-#include "runtime/ledger/directory.hpp"
-#include "runtime/placement.hpp"
+#include "runtime/cores/ledger/directory.hpp"
+#include "runtime/place/placement.hpp"
 #include "tests/ledger/member_process.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"

@@ -1,5 +1,5 @@
 // The division of the machine, on machines that hwloc makes up.
-#include "runtime/ledger/shares.hpp"
+#include "runtime/cores/ledger/shares.hpp"
 
 #include <gtest/gtest.h>
 

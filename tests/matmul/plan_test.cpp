@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "algorithms/matmul/plan.hpp"
-#include "runtime/cost_model.hpp"
+#include "runtime/place/cost_model.hpp"
 
 namespace eigentile::algorithms {
 namespace {

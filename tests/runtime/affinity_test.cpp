@@ -4,7 +4,7 @@
 #include <latch>
 #include <thread>
 
-#include "runtime/cpu_set.hpp"
+#include "runtime/os/cpu_set.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/process.hpp"
 

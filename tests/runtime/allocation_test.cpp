@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "runtime/backlog.hpp"
+#include "runtime/cores/backlog.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/process.hpp"

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <thread>
 
-#include "runtime/explain/wording.hpp"
+#include "runtime/trace/wording.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/dense.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/host_memory.hpp"
+#include "runtime/memory/host_memory.hpp"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "runtime/memory_pool.hpp"
+#include "runtime/memory/memory_pool.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/ratios.hpp"
 

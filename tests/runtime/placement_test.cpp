@@ -1,9 +1,9 @@
-#include "runtime/placement.hpp"
+#include "runtime/place/placement.hpp"
 
 #include <fstream>
 
-#include "runtime/cost_model.hpp"
-#include "runtime/loop_trial.hpp"
+#include "runtime/place/cost_model.hpp"
+#include "runtime/place/loop_trial.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/process.hpp"

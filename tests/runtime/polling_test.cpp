@@ -1,4 +1,4 @@
-#include "runtime/polling.hpp"
+#include "runtime/gpu/polling.hpp"
 
 #include <gtest/gtest.h>
 

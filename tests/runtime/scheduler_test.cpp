@@ -1,5 +1,5 @@
 // The queues and tokens by themselves, with the test in the workers' place.
-#include "runtime/scheduler.hpp"
+#include "runtime/cores/scheduler.hpp"
 
 #include <gtest/gtest.h>
 

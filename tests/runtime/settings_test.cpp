@@ -1,6 +1,6 @@
-#include "runtime/settings.hpp"
+#include "runtime/config/settings.hpp"
 
-#include "runtime/budget.hpp"
+#include "runtime/cores/budget.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/process.hpp"
 

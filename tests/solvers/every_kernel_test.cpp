@@ -1,7 +1,7 @@
 // The smallest problems that reach each CUDA kernel with several blocks or warps. compute-sanitizer's
 // racecheck would take hours over the other tests.
 #include "kernels/batch/solvers.hpp"
-#include "runtime/gpu_limits.hpp"
+#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/solvers/properties.hpp"
 
 namespace eigentile::test {

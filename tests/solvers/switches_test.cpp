@@ -1,7 +1,7 @@
 // Sizes on both sides of each switch in the planner. They are found by bisection, and so follow its tuning.
 #include <map>
 
-#include "runtime/gpu_limits.hpp"
+#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/solvers/hostile_matrices.hpp"
 #include "tests/solvers/properties.hpp"
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstdlib>
 
-#include "algorithms/plan.hpp"
-#include "runtime/distribution.hpp"
+#include "algorithms/graph/plan.hpp"
+#include "runtime/place/gpu_plan.hpp"
 
 namespace eigentile::test {
 namespace {

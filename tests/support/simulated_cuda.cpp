@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/cuda/architectures.hpp"
+#include "runtime/gpu/cuda/architectures.hpp"
 
 using Clock = std::chrono::steady_clock;
 

@@ -18,7 +18,7 @@ struct Layout {
   Index cols = 0;
   std::size_t element_size = 0;
   Tiling tiling;
-  Device home;
+  Device device;
 };
 
 /// A rectangle of a tiled matrix. An empty one needs no storage.
@@ -38,7 +38,7 @@ Block wrap_storage(const Layout& layout, Buffer elements, Index ld);
 const Layout& layout_of(const runtime::Storage& storage);
 /// Waits for the operations that write the matrix, and throws their error.
 void wait_for_writers(runtime::Storage& storage);
-/// Waits likewise, and brings the elements home.
-Buffer bring_home(runtime::Storage& storage);
+/// Waits likewise, and brings the elements to the matrix's device.
+Buffer fetch(runtime::Storage& storage);
 
 }  // namespace eigentile::detail

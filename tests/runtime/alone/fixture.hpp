@@ -6,7 +6,7 @@
 #include <eigentile/operation.hpp>
 #include <eigentile/sharing.hpp>
 
-#include "runtime/graph.hpp"
+#include "runtime/graph/graph.hpp"
 
 namespace eigentile::test {
 

@@ -1,9 +1,9 @@
 // Which of the simulated GPUs host data goes to, if any.
-#include "runtime/gpu_choice.hpp"
+#include "runtime/gpu/gpu_choice.hpp"
 
 #include <eigentile/error.hpp>
 
-#include "runtime/cuda/architectures.hpp"
+#include "runtime/gpu/cuda/architectures.hpp"
 #include "tests/runtime/alone/fixture.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/simulated_cuda.hpp"

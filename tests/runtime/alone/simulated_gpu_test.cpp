@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "runtime/backlog.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/cores/backlog.hpp"
+#include "runtime/data/storage.hpp"
 #include "tests/runtime/alone/hooked_allocator.hpp"
 #include "tests/runtime/alone/stall_watch.hpp"
 #include "tests/runtime/alone/steps.hpp"
@@ -119,7 +119,7 @@ TEST_F(SimulatedGpu, CopiesEitherWayOverlapKernels) {
   const std::function<void()> until_all_has_arrived = [] {
     EXPECT_TRUE(eventually(10s, [] { return simulated::bytes_uploaded == 4 * column; }));
   };
-  const std::function<void()> until_the_first_is_home = [] {
+  const std::function<void()> until_the_first_is_back = [] {
     EXPECT_TRUE(eventually(10s, [] { return simulated::bytes_downloaded == column; }));
   };
   const TiledMatrix<double> input = filled(100, 2, 1, {0, 1});
@@ -128,7 +128,7 @@ TEST_F(SimulatedGpu, CopiesEitherWayOverlapKernels) {
   graph->produces(result.untyped());
   Operation operation(graph);
   operation.submit<Step>(input.tile(0, 0), result.tile(0, 0), &until_all_has_arrived);
-  operation.submit<Step>(input.tile(0, 1), result.tile(0, 1), &until_the_first_is_home);
+  operation.submit<Step>(input.tile(0, 1), result.tile(0, 1), &until_the_first_is_back);
   EXPECT_EQ(std::ranges::count(result.get(), 6), 200);
   EXPECT_EQ(last_report().devices[0].bytes_received, 2 * column);
 }
@@ -138,7 +138,7 @@ TEST_F(SimulatedGpu, PlacementCountsWhereTheInputLies) {
   constexpr Index rows = 3'000'000;
   constexpr double bytes = rows * sizeof(double);
   // About 2 ms on a core: less than a pageable copy of the input, and more than a pinned one.
-  const auto reason_for = [&](const runtime::Origin& input) {
+  const auto reason_for = [&](const runtime::InputLocation& input) {
     return Operation(planned({.cost = {7e7}, .bytes_moved = bytes, .inputs = {input}})).wait().reason;
   };
   const TiledMatrix<double> tiled = filled(rows, 1, 1);
@@ -150,7 +150,7 @@ TEST_F(SimulatedGpu, PlacementCountsWhereTheInputLies) {
   EXPECT_TRUE(reason_for({pinned, nullptr, bytes}).starts_with("GPU 0: 1.1"));
   cudaFreeHost(pinned);
 
-  const runtime::Origin resident{nullptr, tiled.untyped().storage.get(), bytes};
+  const runtime::InputLocation resident{nullptr, tiled.untyped().storage.get(), bytes};
   EXPECT_TRUE(reason_for(resident).starts_with("CPU"));
   for (int k = 0; k < 3; ++k) {
     const ScopedCpuBudget gpu_only(0);

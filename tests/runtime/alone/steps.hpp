@@ -6,8 +6,8 @@
 #include <random>
 #include <thread>
 
-#include "runtime/distribution.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/data/storage.hpp"
+#include "runtime/place/gpu_plan.hpp"
 #include "tests/runtime/alone/fixture.hpp"
 #include "tests/support/simulated_cuda.hpp"
 
@@ -60,13 +60,13 @@ class SimulatedGpuTest : public RuntimeTest {
   }
 
   /// Steps between blocks that straddle tiles, on both streams. False if the result is wrong.
-  static bool random_steps(Operation& operation, int count, Index scale = 1, Device home = {}) {
+  static bool random_steps(Operation& operation, int count, Index scale = 1, Device device = {}) {
     const Index n = 24 * scale;
     const Index side = 5 * scale;
     const std::array expected{filled(n, n, 1).get(), filled(n, n, 2).get()};
-    const std::array tiled{TiledMatrix(expected[0].to(home), {7 * scale, 4 * scale}),
-                           TiledMatrix(expected[1].to(home), {4 * scale, 7 * scale})};
-    for (const auto& matrix : tiled) matrix.untyped().storage->deal({8 * scale, 4 * scale});
+    const std::array tiled{TiledMatrix(expected[0].to(device), {7 * scale, 4 * scale}),
+                           TiledMatrix(expected[1].to(device), {4 * scale, 7 * scale})};
+    for (const auto& matrix : tiled) matrix.untyped().storage->distribute({8 * scale, 4 * scale});
     static const std::function<void()> dawdle = [] {
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     };

@@ -2,7 +2,7 @@
 #include <random>
 #include <thread>
 
-#include "runtime/backlog.hpp"
+#include "runtime/cores/backlog.hpp"
 #include "tests/runtime/alone/fixture.hpp"
 #include "tests/runtime/alone/stall_watch.hpp"
 #include "tests/runtime/codelets.hpp"

@@ -37,10 +37,10 @@ TEST_F(SeveralGpus, TilesStayCoherentAndEachGpuWorksAndReceives) {
   runtime::force_distribution(true);
   set_cpu_budget(0);
   for (const auto& [gpus, count] : {std::pair("0,3", 2), std::pair("0,1,2", 3), std::pair("all", 4)}) {
-    for (const Device home : {Device::host(), Device::gpu(0)}) {
+    for (const Device device : {Device::host(), Device::gpu(0)}) {
       set_gpus(gpus);
-      Operation operation(planned_on(home, divisible(1e12)));
-      EXPECT_TRUE(random_steps(operation, 1500, 1, home)) << gpus;
+      Operation operation(planned_on(device, divisible(1e12)));
+      EXPECT_TRUE(random_steps(operation, 1500, 1, device)) << gpus;
       const Report report = last_report();
       ASSERT_EQ(report.devices.size(), count + 1);
       for (const DeviceReport& gpu : std::span(report.devices).subspan(1)) {
@@ -110,9 +110,7 @@ TEST_F(SeveralGpus, ASlowLinkMakesFewerWorthWhile) {
   work.division->bytes_shared = 4e9;
   EXPECT_EQ(planned(work)->placement().gpu_count(), 4);
   simulated::has_peer_access = false;
-  EXPECT_EQ(
-      runtime::distribution_for(runtime::start_gpu(0), {}, work, runtime::current_settings()).peers.size(),
-      1);
+  EXPECT_EQ(runtime::plan_gpus(runtime::start_gpu(0), {}, work, runtime::current_settings()).peers.size(), 1);
   simulated::has_peer_access = true;
 }
 
@@ -135,7 +133,7 @@ TEST_F(SeveralGpus, PeersFollowTheCallersStream) {
     std::fill_n(input.data(), 16, 5);
   });
   const TiledMatrix<double> result = filled(4, 4, 0);
-  result.untyped().storage->deal({.first_turn = 1});
+  result.untyped().storage->distribute({.first_owner = 1});
   Operation(std::make_shared<runtime::Graph>("late",
                                              runtime::place_operation(Device::gpu(0), divisible(1e12)),
                                              Execution{.stream = stream}))
@@ -148,7 +146,7 @@ TEST_F(SeveralGpus, AResultIsNotHandedOutWhileAReaderCopiesItHome) {
   set_gpus("0,1");
   const auto written_by = [](Index gpu) {
     const TiledMatrix<double> matrix(filled(4, 4, 1).get().to(Device::gpu(0)));
-    matrix.untyped().storage->deal({.first_turn = gpu});
+    matrix.untyped().storage->distribute({.first_owner = gpu});
     return matrix;
   };
   const TiledMatrix<double> result = written_by(1);

@@ -1,0 +1,244 @@
+#include "algorithms/graph/plan.hpp"
+
+#include <atomic>
+#include <eigentile/error.hpp>
+
+#include "kernels/band/band.hpp"
+#include "kernels/least_squares/least_squares.hpp"
+#include "runtime/place/cost_model.hpp"
+
+namespace eigentile::algorithms {
+namespace {
+
+using kernels::band_width;
+using kernels::ceil_div;
+
+/// The narrowest tasks hold at most so many slabs between them.
+constexpr Index least_slabs_held = 10;
+
+std::atomic<void (*)(Plan&)> plan_override = nullptr;
+
+Index round_up(Index size, Index multiple) { return ceil_div(size, multiple) * multiple; }
+/// But not to zero.
+Index round_down(Index size, Index multiple) { return std::max<Index>(size / multiple, 1) * multiple; }
+
+bool starts_with_qr(const Shape& shape) {
+  return shape.solver == Solver::qr ||
+         static_cast<double>(shape.rows) > svd_qr_first_ratio * static_cast<double>(shape.cols);
+}
+
+/// The fewest rows to which a task can be cut.
+Index least_height(const Shape& shape) {
+  if (shape.whole_columns) return shape.rows;
+  return std::min(shape.rows, std::max({2 * shape.cols, shape.given_leaf.rows, Index{1024}}));
+}
+
+/// The columns of the input, or of the vectors if they have more.
+Index most_columns(const Shape& shape) {
+  return std::max({shape.cols, shape.vector_entries / std::max<Index>(shape.rows, 1), Index{1}});
+}
+
+/// What a GPU must hold for the narrowest tasks.
+Index least_entries(const Shape& shape) {
+  const Index slabs = least_slabs_held * least_height(shape) * std::min(most_columns(shape), band_width);
+  // A residual of least squares is the norm of a whole column, and its refinement sums one in pieces.
+  const Index column = shape.solver == Solver::svd ? shape.rows : 0;
+  const Index pieces = column / kernels::longest_plain_sum(1);
+  return std::max({slabs, 2 * column + pieces, 2 * shape.given_leaf.rows * shape.given_leaf.cols});
+}
+
+/// How many columns of this height each GPU has room for.
+Index columns_held(const Shape& shape, const runtime::Placement& placement, Index height) {
+  const double column =
+      static_cast<double>(std::max<Index>(height, 1)) * static_cast<double>(shape.element_size);
+  return static_cast<Index>(std::clamp(placement.room / column, 1.0, static_cast<double>(whole)));
+}
+
+/// Few, large tasks: every one fills the chip, or is one persistent kernel.
+Plan plan_for_gpu(const Shape& shape, GpuLimits limits) {
+  const Index order = std::min(shape.rows, shape.cols);
+  return {.panel = 256,
+          .one_stage_order = shape.largest_order_on_chip(limits),
+          .applied_reflectors = order <= 6000 ? 256 : 512,
+          .leaf = 256,
+          .whole_levels = true};
+}
+
+/// Tasks enough for every core, each short enough for the budget to change soon.
+Plan plan_for_cpus(const Shape& shape, Index cores) {
+  const Index order = std::min(shape.rows, shape.cols);
+  const Index slab = std::clamp<Index>(round_up(shape.cols / (2 * cores), 32), 64, 256);
+  Plan plan{.slab = slab,
+            .panel = std::min<Index>(slab, order <= 512 ? 32 : (order <= 2048 ? 64 : 128)),
+            .one_stage_order = cores == 1 ? 768 : 448,
+            .chase_sweeps = 96,
+            .applied_sweeps = order <= 4096 ? 384 : 192,
+            .applied_reflectors = order <= 512 ? 32 : (order <= 2048 ? 64 : 128),
+            .leaf = 128};
+  // With many cores, the chain of panels takes longer than the updates.
+  if (order < 384 * cores) plan.panel = std::min<Index>(plan.panel, 64);
+  if (cores > 2 && order >= 1024) plan.chase_sweeps = plan.chase_steps = 8;
+  // A short matrix needs wide slabs for its tasks to be worth their cost.
+  plan.slab *= std::max<Index>(1, (Index{1} << 14) / std::max<Index>(shape.rows * slab, 1));
+  if (shape.rows > 4 * shape.cols) {
+    plan.domain = std::max({2 * shape.cols, Index{4096}, (Index{1} << 17) / std::max<Index>(shape.cols, 1)});
+  }
+  return plan;
+}
+
+/// LAPACK on one core wins until the problem can keep several busy.
+bool fits_one_task(const Shape& shape, Index cores) {
+  const bool alone = cores == 1 && shape.solver != Solver::qr;
+  return shape.rows > 0 && shape.cols > 0 &&
+         runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 30e-3 : 2.5e-3);
+}
+
+/// Up to this size, the tiled algorithms' launches take longer than one block of threads does for the whole.
+bool fits_one_block(const Shape& shape) {
+  const Index longest_side = shape.solver == Solver::qr ? 128 : 16;
+  return shape.rows > 0 && shape.cols > 0 && std::max(shape.rows, shape.cols) <= longest_side &&
+         shape.vector_entries <= 2 * longest_side * longest_side;
+}
+
+bool is_distributed_by_rows(const Shape& shape, Index gpus) { return shape.rows >= 4 * gpus * shape.cols; }
+
+/// Each GPU gets several slabs, so that their shares stay even as the matrix shrinks. A GPU that streams
+/// holds many, so that some can travel while it works on others.
+void cut_for_windows(Plan& plan, const Shape& shape, const runtime::Placement& placement) {
+  const auto gpus = static_cast<Index>(placement.gpu_count());
+  if (gpus > 1 && is_distributed_by_rows(shape, gpus)) {
+    plan.domain = ceil_div(shape.rows, gpus);
+  } else if (gpus > 1) {
+    const Index width = round_up(ceil_div(shape.cols, 8 * gpus), band_width);
+    plan.panel = std::min(plan.panel, width);
+    plan.slab = starts_with_qr(shape) ? round_down(width, plan.panel) : width;
+  }
+  // A GPU that holds its share of the rows may still have no room for all the columns whole.
+  if (placement.out_of_core || (shape.whole_columns && is_distributed_by_rows(shape, gpus) &&
+                                columns_held(shape, placement, shape.rows) < 2 * shape.cols)) {
+    constexpr Index slabs_held = 16;
+    const Index rows_held =
+        columns_held(shape, placement, slabs_held * std::min(most_columns(shape), plan.panel));
+    if (rows_held < shape.rows / 4)
+      plan.domain = std::min(plan.domain, std::max(rows_held, least_height(shape)));
+    const Index height = shape.whole_columns ? shape.rows : std::min(shape.rows, plan.domain);
+    const Index width = round_down(columns_held(shape, placement, height) / slabs_held, band_width);
+    plan.panel = std::min(plan.panel, width);
+    plan.slab = std::min(plan.slab, round_down(width, plan.panel));
+    plan.applied_reflectors = std::min(plan.applied_reflectors, plan.slab);
+  }
+  if (plan.slab == whole) return;
+  plan.one_stage_order = std::min(plan.one_stage_order, plan.slab);
+  plan.chase_sweeps = plan.applied_sweeps = plan.slab;
+  plan.leaf = std::min<Index>(plan.slab, 1024);
+  plan.whole_levels = false;
+}
+
+/// Says where the slabs live, once their width is settled.
+void distribute_over_gpus(Plan& plan, const Shape& shape, const runtime::Placement& placement) {
+  const auto gpus = static_cast<Index>(placement.gpu_count());
+  const Index order = std::max<Index>(std::min(shape.rows, shape.cols), 1);
+  plan.by_columns = plan.slab != whole;
+  // The kernel that applies the bulges' reflectors fills a GPU only with thousands of columns.
+  plan.vector_slab = round_up(ceil_div(order, gpus), plan.slab);
+  if (placement.out_of_core && plan.by_columns) {
+    const Index staying = round_down(columns_held(shape, placement, shape.rows) * 3 / 5, plan.slab);
+    plan.vector_slab = shape.solver == Solver::qr ? staying : std::min(plan.vector_slab, staying);
+    plan.resident = plan.domain < shape.rows ? whole : gpus * round_down(staying, plan.vector_slab);
+    if (plan.domain >= shape.rows)
+      plan.tile_rows = std::max(plan.slab, round_up(shape.rows / 32, band_width));
+  }
+  if (columns_held(shape, placement, order) < 2 * order)
+    plan.gathered_rows = std::max<Index>(columns_held(shape, placement, order) / 8, 1);
+  plan.uncut_columns = std::clamp<Index>(columns_held(shape, placement, shape.rows) / 4, 1, plan.slab);
+  const bool by_rows = is_distributed_by_rows(shape, gpus);
+  // A GPU that streams cannot keep the panels until the last stripe has met them.
+  if (gpus > 1 && !by_rows && !placement.out_of_core) plan.stripe = gpus * plan.slab;
+  plan.distribution =
+      by_rows ? runtime::Distribution{.rows = plan.domain} : runtime::Distribution{.cols = plan.slab};
+  plan.vector_distribution = by_rows ? plan.distribution : runtime::Distribution{.cols = plan.vector_slab};
+}
+
+Plan plan_for_tiling(Tiling tiling, const Plan& otherwise) {
+  if (tiling.rows < 0 || tiling.cols < 0) throw InvalidArgument("a tile size cannot be negative");
+  Plan plan = otherwise;
+  plan.domain = tiling.rows == 0 ? whole : std::min(tiling.rows, whole);
+  if (tiling.cols == 0) {
+    plan.slab = whole;
+    return plan;
+  }
+  plan.slab = plan.panel = plan.chase_sweeps = std::min(tiling.cols, whole);
+  plan.leaf = std::min(plan.slab, otherwise.leaf);
+  plan.one_stage_order = std::min(plan.slab, otherwise.one_stage_order);
+  plan.chase_steps = ceil_div(plan.slab, band_width) + 1;
+  plan.applied_sweeps = 4 * plan.slab;
+  plan.applied_reflectors = round_up(plan.slab, band_width);
+  plan.whole_levels = false;
+  return plan;
+}
+
+}  // namespace
+
+runtime::Workload workload_of(const Shape& shape) {
+  const auto order = static_cast<double>(std::min(shape.rows, shape.cols));
+  const double entries = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
+  const auto vector_entries = static_cast<double>(shape.vector_entries);
+  struct Factors {
+    /// Flops per entry and unit of order, weighted by how far below GEMM's rate they run.
+    double reduction, vectors;
+    /// Dependent GPU steps per unit of order.
+    double steps;
+    /// Per entry of a square. What is shared is the panels, which every GPU reads.
+    double scalar_work, workspace, shared;
+  };
+  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 450, 1, 0.5}
+                          : shape.solver == Solver::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
+                                                         : Factors{4, 5, 2.8, 3200, 8, 6};
+  const double flops =
+      (factors.reduction * entries + factors.vectors * vector_entries) * order * (shape.complex ? 4 : 1);
+  // Short loops, secular equations and iterations for the values, which weigh most in small problems.
+  const double scalar_work = 100 * entries + factors.scalar_work * order * order;
+  const auto bytes = static_cast<double>(shape.element_size);
+  const double steps = (shape.solver == Solver::qr ? 0 : 60) + factors.steps * order;
+  // A reduction reads and writes what is left of the matrix for each block of the band.
+  const double passes = shape.solver == Solver::qr ? 1 : 8 + order / band_width;
+  const double held_entries = 2 * entries + factors.workspace * order * order + 2 * vector_entries +
+                              static_cast<double>(shape.extra_entries);
+  const double r_entries = shape.solver != Solver::qr ? order
+                           : shape.whole_columns      ? entries
+                                                      : order * static_cast<double>(shape.cols);
+  return {.cost = {flops + scalar_work, 4 * entries * bytes, steps},
+          .double_precision = shape.element_size == (shape.complex ? 16 : 8),
+          .bytes_moved = (entries + vector_entries) * bytes,
+          .bytes_held = held_entries * bytes,
+          .inputs = shape.inputs,
+          .division = {{.serial_steps = steps,
+                        .bytes_shared = factors.shared * order * order * bytes,
+                        .least_bytes = static_cast<double>(least_entries(shape)) * bytes,
+                        .bytes_streamed = (4 * entries + passes * order * order) * bytes,
+                        .bytes_returned = (vector_entries + r_entries) * bytes}}};
+}
+
+Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling) {
+  Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement.gpu->limits())
+                                  : plan_for_cpus(shape, placement.cores);
+  if (placement.gpu != nullptr) {
+    plan.one_stage_order =
+        std::min(plan.one_stage_order, shape.largest_order_on_chip(placement.gpu->limits()));
+  }
+  if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
+  if (placement.gpu_only) plan.one_task = !tiling && !placement.in_windows() && fits_one_block(shape);
+  if (placement.in_windows()) cut_for_windows(plan, shape, placement);
+  const Index planned_domain = plan.domain;
+  if (tiling) plan = plan_for_tiling(*tiling, plan);
+  if (shape.decides_rank && !placement.gpu_first) plan.domain = std::min(plan.domain, planned_domain);
+  if (placement.gpu_first && !placement.in_windows() && plan.slab == whole) plan.fused_seconds = 1.5e-3;
+  plan.vector_slab = plan.slab;
+  if (placement.in_windows()) distribute_over_gpus(plan, shape, placement);
+  if (const auto edit = plan_override.load()) edit(plan);
+  return plan;
+}
+
+void override_plans(void (*edit)(Plan&)) { plan_override = edit; }
+
+}  // namespace eigentile::algorithms

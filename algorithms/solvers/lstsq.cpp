@@ -1,0 +1,257 @@
+// QR of the matrix, or of its adjoint if it is wide, leaves a square triangular system. It is solved in each
+// of the ways of kernels/least_squares/numerical_rank.hpp, and a task that knows the singular values chooses
+// among them.
+//
+// Each column of b and of a tall matrix is scaled by a power of two of its own. The least norm and the
+// singular values depend on the columns' units, so for those R's columns are brought back to one scale. That
+// does not commute with the QR of an adjoint, so a wide matrix has one scale from the start.
+#include "algorithms/solvers/lstsq.hpp"
+
+#include "algorithms/graph/checks.hpp"
+#include "algorithms/graph/one_task.hpp"
+#include "algorithms/stages/column_scaling.hpp"
+#include "algorithms/stages/normalized_matrix.hpp"
+#include "algorithms/stages/tiled_blas.hpp"
+#include "codelets/batch/lstsq.hpp"
+#include "codelets/elementwise/add.hpp"
+#include "codelets/least_squares/decide_rank.hpp"
+#include "codelets/least_squares/divide_by_values.hpp"
+#include "codelets/least_squares/prefer_substitution.hpp"
+#include "codelets/least_squares/squared_column_norms.hpp"
+#include "codelets/least_squares/subtract_long_product.hpp"
+
+namespace eigentile::algorithms {
+namespace {
+
+template <class T>
+class TiledFit {
+ public:
+  /// Loads both matrices, and factors the first.
+  TiledFit(GraphBuilder& graph, const Source<T>& a, const Source<T>& b)
+      : graph_(graph), a_(a), wide_(a.rows() < a.cols()), k_(std::min(a.rows(), a.cols())) {
+    graph.stage("load");
+    of_b_ = measure_columns(graph, b, graph.slabs());
+    c_ = graph.workspace<T>(b.rows(), b.cols(), graph.slabs());
+    rescale(graph, b, {.divide_by = {of_b_, Per::column}}, c_);
+    of_a_ = measure_columns(
+        graph, a, wide_ ? Tiling{whole, whole_columns_per_task(graph, k_, a.cols())} : graph.slabs());
+    largest_ = measure_columns(graph, Source<double>{of_a_}, {graph.plan().domain, 1});
+    qr_.emplace(graph, Extents{std::max(a.rows(), a.cols()), k_},
+                [&](Range cols, const Region<T>& target) { load(cols, target); });
+    if (!wide_) qr_->apply(graph, Side::left, Op::adjoint, c_);
+    r_ = graph.workspace<T>(k_, k_, graph.slabs());
+    qr_->copy_r(graph, r_);
+  }
+
+  void solve(double rcond, const Region<T>& x, const Region<Index>& rank) {
+    decompose_unscaled();
+    std::optional<NormalizedMatrix<T>> normalized;
+    if (k_ > 0 && kernels::may_need_pivoting(rcond))
+      normalized.emplace(graph_, wide_ ? a_ : Source<T>{r_}, of_a_);
+    const bool by_normalized = normalized && kernels::needs_normalized_values(rcond);
+    const Region<double> normalized_values =
+        by_normalized ? normalized->singular_values(graph_) : Region<double>{};
+    graph_.stage("solve");
+    decision_ = graph_.result<kernels::RankDecision>(1, 1);
+    graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values_, normalized_values,
+                                        rcond == 0 ? diagonal_of_r() : Region<double>{}, largest_, decision_,
+                                        rank);
+    wide_ ? solve_wide(x) : solve_tall(x);
+    if (normalized) normalized->fit(graph_, decision_, c_.row_block({0, k_}), of_b_, x, rank);
+  }
+
+  /// From the solution that the caller gets. Nothing may be solved after it.
+  void find_residuals(const Region<T>& x, const Region<Real<T>>& residuals) {
+    const Region<T> y = graph_.workspace<T>(x.rows(), x.cols(), graph_.slabs());
+    rescale(graph_, Source<T>{x}, {{of_a_, Per::row}, {of_b_, Per::column}}, y);
+    if (wide_) {
+      const Region<T> equations = graph_.workspace<T>(x.rows(), k_, graph_.slabs());
+      rescale(graph_, a_.adjoint(), {.divide_by = {of_a_, Per::row}}, equations);
+      multiply(graph_, Op::adjoint, equations, y, c_, -1, 1);
+    } else {
+      multiply(graph_, Op::none, r_, y, c_.row_block({0, k_}), -1, 1);
+    }
+    for (const Range cols : split(x.cols(), graph_.plan().uncut_columns)) {
+      graph_.submit<codelets::SquaredColumnNorms<T>>(c_.col_block(cols), of_b_.row_block(cols),
+                                                     residuals.row_block(cols));
+    }
+  }
+
+  TiledMatrix<Real<T>> singular_values() { return deliver_values<Real<T>>(graph_, values_, largest_); }
+
+ private:
+  /// Columns of the matrix that is factored.
+  void load(Range cols, const Region<T>& target) {
+    const Magnitudes magnitudes =
+        wide_ ? Magnitudes{largest_} : Magnitudes{of_a_.row_block(cols), Per::column};
+    rescale(graph_, a_.adjoint(wide_).block({0, target.rows()}, cols), {.divide_by = magnitudes}, target);
+  }
+
+  /// The SVD of R, or of its adjoint, in the caller's units over the largest magnitude.
+  void decompose_unscaled() {
+    const Region<T> work = graph_.workspace<T>(k_, k_, two_sided_tiling(graph_));
+    u_ = graph_.workspace<T>(k_, k_, graph_.slabs());
+    v_ = graph_.workspace<T>(k_, k_, graph_.slabs());
+    rescale(graph_, Source<T>{r_}.adjoint(wide_),
+            wide_ ? Rescaling{} : Rescaling{{of_a_, Per::column}, {largest_}}, work);
+    values_ = decompose(graph_, work, u_, v_);
+  }
+
+  Region<double> diagonal_of_r() {
+    const Region<double> diagonal = graph_.workspace<double>(k_, 1);
+    for (const Range part : split(k_, graph_.plan().slab))
+      graph_.submit<codelets::CopyDiagonal<T>>(r_.block(part, part), diagonal.row_block(part));
+    return diagonal;
+  }
+
+  void solve_tall(const Region<T>& x) {
+    const Region<T> y = graph_.workspace<T>(k_, x.cols(), graph_.slabs());
+    solve_by_svd(0, c_.row_block({0, k_}), y);
+    rescale(graph_, Source<T>{y}, {{of_b_, Per::column}, {largest_}}, x);
+    prefer_substitution(x);
+  }
+
+  void solve_wide(const Region<T>& x) {
+    const Region<T> y = graph_.workspace<T>(x.rows(), x.cols(), graph_.slabs());
+    solve_by_svd(0, c_, y.row_block({0, k_}));
+    prefer_substitution(y.row_block({0, k_}));
+    expand(y);
+    if (kernels::is_very_wide(k_, x.rows()) && x.cols() > 0) refine(y);
+    rescale(graph_, Source<T>{y}, {{of_b_, Per::column}, {largest_}}, x);
+  }
+
+  void solve_by_svd(double cutoff, const Region<T>& c, const Region<T>& y) {
+    const Region<T> rotated = graph_.workspace<T>(c.rows(), c.cols(), two_sided_tiling(graph_));
+    multiply(graph_, Op::adjoint, u_, c, rotated);
+    for (const Range cols : split(c.empty() ? 0 : c.cols(), graph_.plan().uncut_columns))
+      graph_.submit<codelets::DivideByValues<T>>(values_, decision_, cutoff, rotated.col_block(cols));
+    multiply(graph_, Op::none, v_, rotated, y);
+  }
+
+  /// The solution of a tall matrix is in the caller's units, and that of a wide one is still scaled.
+  void prefer_substitution(const Region<T>& solution) {
+    const Region<T> substituted = copy_of_sides();
+    substitute(graph_, wide_ ? Op::adjoint : Op::none, r_, substituted);
+    for (const Range cols : split(solution.empty() ? 0 : solution.cols(), graph_.plan().uncut_columns)) {
+      graph_.submit<codelets::PreferSubstitution<T>>(
+          decision_, substituted.col_block(cols), wide_ ? Region<double>{} : of_b_.row_block(cols),
+          wide_ ? Region<double>{} : of_a_, solution.col_block(cols));
+    }
+  }
+
+  /// The right-hand sides of the triangular system.
+  Region<T> copy_of_sides() {
+    const Region<T> sides = graph_.workspace<T>(k_, c_.cols(), graph_.slabs());
+    copy(graph_, Source<T>{c_.row_block({0, k_})}, sides);
+    return sides;
+  }
+
+  /// y = Q times the first rows of y.
+  void expand(const Region<T>& y) {
+    fill(graph_, y.row_block({k_, y.rows()}));
+    qr_->apply(graph_, Side::left, Op::none, y);
+  }
+
+  /// One step for a very wide matrix.
+  void refine(const Region<T>& y) {
+    const Index width = graph_.plan().uncut_columns;
+    const Region<T> misfit = copy_of_sides();
+    for (const Range rows : split(k_, width)) {
+      const Region<T> equations = graph_.workspace<T>(y.rows(), rows.size(), graph_.slabs());
+      load(rows, equations);
+      for (const Range cols : split(y.cols(), width)) {
+        graph_.submit<codelets::SubtractLongProduct<T>>(kernels::longest_plain_sum(k_), equations,
+                                                        y.col_block(cols), misfit.block(rows, cols));
+      }
+    }
+    const Region<T> step = graph_.workspace<T>(y.rows(), y.cols(), graph_.slabs());
+    solve_by_svd(kernels::refinement_cutoff<T>, misfit, step.row_block({0, k_}));
+    expand(step);
+    for_each_slab(graph_, y, [&](Range rows, Range cols) {
+      graph_.submit<codelets::Add<T>>(step.block(rows, cols), y.block(rows, cols));
+    });
+  }
+
+  GraphBuilder& graph_;
+  Source<T> a_;
+  bool wide_;
+  Index k_;
+  /// The magnitudes of the columns of a and of b, and the largest in a.
+  Region<double> of_a_, of_b_, largest_;
+  /// b over its magnitudes, and for a tall matrix Q^H times that.
+  Region<T> c_;
+  std::optional<TiledQr<T>> qr_;
+  Region<T> r_, u_, v_;
+  Region<double> values_;
+  TiledMatrix<kernels::RankDecision> decision_;
+};
+
+/// The entries of workspace beyond those of an SVD.
+template <class T>
+Index extra_entries(Index m, Index n, Index sides, double rcond, Residuals which) {
+  const Index k = std::min(m, n);
+  constexpr auto per_double = static_cast<Index>((sizeof(double) + sizeof(T) - 1) / sizeof(T));
+  const bool reads_a_again =
+      sides > 0 && (kernels::is_very_wide(m, n) || (m < n && which == Residuals::always));
+  const Index pivoting = 2 * k * n + 4 * per_double * n + kernels::pivoted_solve_work(k, n) * sides;
+  return 4 * k * sides + per_double * (n + sides) + (reads_a_again ? n * (m + sides) : 0) +
+         (kernels::may_need_pivoting(rcond) ? pivoting : 0);
+}
+
+}  // namespace
+
+template <Scalar T>
+Lstsq<T, TiledMatrix> fit(const detail::Input<T>& a, const detail::Input<T>& b, const LstsqOptions& options,
+                          Residuals which, const Execution& execution) {
+  using R = Real<T>;
+  const auto [m, n, device, location] = describe(a);
+  const InputInfo rhs = describe(b);
+  check_least_squares({m, n}, {rhs.rows, rhs.cols}, options.rcond);
+  if (device != rhs.device) throw InvalidArgument("lstsq needs a and b on the same device");
+  const Index k = std::min(m, n);
+  const Index length = std::max(m, n);
+  const double rcond = options.rcond.value_or(kernels::no_rcond);
+  Shape shape = shape_of<T>(Solver::svd, length, k, 2 * k * k + length * rhs.cols, location, rhs.location);
+  shape.transposed = m < n;
+  shape.decides_rank = kernels::needs_normalized_values(rcond);
+  shape.extra_entries = extra_entries<T>(m, n, rhs.cols, rcond, which);
+  GraphBuilder graph("lstsq", device, shape, execution);
+  const TiledMatrix<T> x = graph.result<T>(n, rhs.cols, graph.slabs());
+  const TiledMatrix<R> residuals = graph.result<R>(residual_count(which, m, n, rhs.cols), 1);
+  const TiledMatrix<Index> rank = graph.result<Index>(1, 1);
+  const Source<T> sides = open(graph, b);
+  // Only the one task refines an ill-conditioned fit, so a small one takes it on any device.
+  const bool small = k > 0 && k <= most_columns_refined && std::max(length, rhs.cols) <= most_rows_refined &&
+                     !execution.tiling;
+  if ((graph.plan().one_task || small) && rhs.cols > 0) {
+    const TiledMatrix<R> values = graph.result<R>(k, 1);
+    submit_whole<codelets::batch::Lstsq<T>>(graph, open(graph, a), sides.stored, whole_layout(sides), rcond,
+                                            x, residuals, rank, values);
+    return {x, residuals, rank, values};
+  }
+
+  TiledFit<T> tiled(graph, open(graph, a), sides);
+  tiled.solve(rcond, x, rank);
+  graph.stage("finish");
+  if (!residuals.empty()) tiled.find_residuals(x, residuals);
+  return {x, residuals, rank, tiled.singular_values()};
+}
+
+}  // namespace eigentile::algorithms
+
+namespace eigentile {
+
+template <Scalar T>
+Lstsq<T, TiledMatrix> detail::lstsq(const Input<T>& a, const Input<T>& b, const LstsqOptions& options,
+                                    const Execution& execution) {
+  return algorithms::fit(a, b, options, algorithms::Residuals::if_tall, execution);
+}
+
+#define INSTANTIATE(T)                                                                                   \
+  template Lstsq<T, TiledMatrix> algorithms::fit<T>(const detail::Input<T>&, const detail::Input<T>&,    \
+                                                    const LstsqOptions&, Residuals, const Execution&);   \
+  template Lstsq<T, TiledMatrix> detail::lstsq<T>(const Input<T>&, const Input<T>&, const LstsqOptions&, \
+                                                  const Execution&);
+EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigentile

@@ -1,0 +1,45 @@
+// A matrix, or the inverse of a triangle, times right-hand sides, slab by slab.
+#pragma once
+
+#include "algorithms/graph/builder.hpp"
+#include "codelets/product/gemm.hpp"
+#include "codelets/product/substitute.hpp"
+
+namespace eigentile::algorithms {
+
+/// The stored block that is these rows and columns of op(a).
+template <class T>
+Region<T> block_of(Op op, const Region<T>& a, Range rows, Range cols) {
+  return op == Op::none ? a.block(rows, cols) : a.block(cols, rows);
+}
+
+/// c = alpha op(a) b + beta c, where b has rows unless c has none.
+template <class T>
+void multiply(GraphBuilder& graph, Op op, const Region<T>& a, const Region<T>& b, const Region<T>& c,
+              Real<T> alpha = 1, Real<T> beta = 0) {
+  for (const Range cols : split(c.cols(), graph.plan().slab)) {
+    for (const Range rows : split(c.rows(), graph.plan().slab)) {
+      for (const Range terms : split(b.rows(), graph.plan().domain)) {
+        graph.submit<codelets::Gemm<T>>(op, Op::none, T(alpha), block_of(op, a, rows, terms),
+                                        b.block(terms, cols), T(terms.begin == 0 ? beta : 1),
+                                        c.block(rows, cols));
+      }
+    }
+  }
+}
+
+/// b = op(r)^-1 b for upper triangular r
+template <class T>
+void substitute(GraphBuilder& graph, Op op, const Region<T>& r, const Region<T>& b) {
+  for (const Range rows : reversed(split(r.rows(), graph.plan().slab), op == Op::none)) {
+    const Range unsolved = op == Op::none ? Range{0, rows.begin} : Range{rows.end, r.rows()};
+    for (const Range cols : split(b.cols(), graph.plan().slab)) {
+      graph.submit<codelets::Substitute<T>>(op, r.block(rows, rows), b.block(rows, cols));
+      if (unsolved.size() == 0) continue;
+      graph.submit<codelets::Gemm<T>>(op, Op::none, T(-1), block_of(op, r, unsolved, rows),
+                                      b.block(rows, cols), T(1), b.block(unsolved, cols));
+    }
+  }
+}
+
+}  // namespace eigentile::algorithms

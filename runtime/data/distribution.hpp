@@ -1,0 +1,16 @@
+#pragma once
+
+#include <eigentile/scalar.hpp>
+#include <limits>
+
+namespace eigentile::runtime {
+
+/// Which of an operation's GPUs owns each part of a matrix: block-cyclic, with the blocks numbered column by
+/// column.
+struct Distribution {
+  Index rows = std::numeric_limits<Index>::max();
+  Index cols = std::numeric_limits<Index>::max();
+  Index first_owner = 0;
+};
+
+}  // namespace eigentile::runtime

@@ -1,0 +1,99 @@
+#include "runtime/data/storage.hpp"
+
+#include <algorithm>
+#include <eigentile/error.hpp>
+#include <string>
+
+#include "runtime/graph/graph.hpp"
+
+namespace eigentile::runtime {
+namespace {
+
+Block whole(std::shared_ptr<Storage> storage) {
+  const detail::Layout& layout = storage->layout();
+  return {std::move(storage), 0, 0, layout.rows, layout.cols};
+}
+
+}  // namespace
+
+Block make_roaming_storage(detail::Layout layout) {
+  layout.device = Device::host();
+  return whole(std::make_shared<Storage>(layout, nullptr, layout.rows, false));
+}
+
+void Storage::add_handles(const Access& access, std::vector<HandleAccess>& handles) {
+  tiles().for_each(Area::of(access.block), [&](const TileGrid::Tile& tile) {
+    handles.push_back({handles_.of(tiles().number_of(tile), tiles().count()), access.mode != Mode::in});
+  });
+}
+
+Index Storage::owner_of(const Block& block) const {
+  const Index blocks_down = (layout().rows - 1) / distribution_.rows + 1;
+  return distribution_.first_owner + block.row / distribution_.rows +
+         block.col / distribution_.cols * blocks_down;
+}
+
+std::vector<std::shared_ptr<Graph>> Storage::writers() {
+  const std::lock_guard lock(submission_mutex_);
+  return writers_;
+}
+
+std::vector<std::shared_ptr<Graph>> Storage::other_writers(const Graph& graph) {
+  const std::lock_guard lock(submission_mutex_);
+  std::vector<std::shared_ptr<Graph>> others;
+  std::ranges::copy_if(writers_, std::back_inserter(others),
+                       [&](const auto& each) { return each.get() != &graph; });
+  return others;
+}
+
+void Storage::add_writer(const std::shared_ptr<Graph>& graph) {
+  const std::lock_guard lock(submission_mutex_);
+  if (std::ranges::count(writers_, graph) > 0) return;
+  std::erase_if(writers_, [](const auto& writer) { return writer->succeeded(); });
+  writers_.push_back(graph);
+}
+
+}  // namespace eigentile::runtime
+
+namespace eigentile::detail {
+
+Block Block::block(Range row_range, Range col_range) const {
+  const auto fits = [](Range range, Index extent) {
+    return 0 <= range.begin && range.begin <= range.end && range.end <= extent;
+  };
+  if (!fits(row_range, rows) || !fits(col_range, cols)) {
+    const auto text = [](Range range) {
+      return std::to_string(range.begin) + ":" + std::to_string(range.end);
+    };
+    throw InvalidArgument("the block [" + text(row_range) + ", " + text(col_range) + "] is not inside a " +
+                          std::to_string(rows) + " x " + std::to_string(cols) + " matrix");
+  }
+  return {storage, row + row_range.begin, col + col_range.begin, row_range.size(), col_range.size()};
+}
+
+Block make_storage(const Layout& layout) {
+  Buffer elements = allocate(layout.device, layout.rows, layout.cols, layout.element_size);
+  return runtime::whole(std::make_shared<runtime::Storage>(layout, std::move(elements), layout.rows, false));
+}
+
+Block wrap_storage(const Layout& layout, Buffer elements, Index ld) {
+  return runtime::whole(std::make_shared<runtime::Storage>(layout, std::move(elements), ld, true));
+}
+
+const Layout& layout_of(const runtime::Storage& storage) { return storage.layout(); }
+
+void wait_for_writers(runtime::Storage& storage) {
+  for (const auto& writer : storage.writers()) writer->wait();
+}
+
+Buffer fetch(runtime::Storage& storage) {
+  wait_for_writers(storage);
+  runtime::Traffic traffic;
+  Buffer elements = storage.fetch(storage.tiles().area(), traffic);
+  if (traffic.bytes > 0) {
+    if (const auto writers = storage.writers(); !writers.empty()) writers.back()->count_fetch(traffic);
+  }
+  return elements;
+}
+
+}  // namespace eigentile::detail

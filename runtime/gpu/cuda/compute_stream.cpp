@@ -1,0 +1,106 @@
+#include "runtime/gpu/cuda/compute_stream.hpp"
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <eigentile/error.hpp>
+#include <string_view>
+
+#include "runtime/config/settings.hpp"
+
+namespace eigentile::runtime {
+namespace {
+
+/// Some variables let cuBLAS round to TF32, or emulate a type with fewer bits. Only its pedantic mode ignores
+/// them, but that makes products in double precision a quarter slower, so it is not the default.
+cublasMath_t math_mode_for_full_precision() {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view setting = *entry;
+    const std::string_view name = setting.substr(0, setting.find('='));
+    const bool lowers = name == "NVIDIA_TF32_OVERRIDE" ||
+                        (name.starts_with("CUBLAS") && name.find("EMULAT") != std::string_view::npos);
+    if (lowers && setting.substr(name.size()) != "=0") return CUBLAS_PEDANTIC_MATH;
+  }
+  return CUBLAS_DEFAULT_MATH;
+}
+
+}  // namespace
+
+ComputeStream::ComputeStream(bool high_priority) {
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading the stream priorities");
+  for (cudaStream_t* stream : {&stream_, &copy_stream_}) {
+    check(cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, high_priority ? highest : lowest),
+          "making a stream");
+  }
+  cublasStatus_t status = cublasCreate(&cublas_);
+  if (status == CUBLAS_STATUS_SUCCESS) status = cublasSetStream(cublas_, stream_);
+  if (status == CUBLAS_STATUS_SUCCESS) status = cublasSetMathMode(cublas_, math_mode_for_full_precision());
+  if (status != CUBLAS_STATUS_SUCCESS) {
+    cudaStreamDestroy(stream_);
+    cudaStreamDestroy(copy_stream_);
+    throw ResourceError(std::string("cuBLAS did not start: ") + cublasGetStatusString(status));
+  }
+}
+
+cusolverDnContext* ComputeStream::cusolver() {
+  if (cusolver_ == nullptr && (cusolverDnCreate(&cusolver_) != CUSOLVER_STATUS_SUCCESS ||
+                               cusolverDnSetStream(cusolver_, stream_) != CUSOLVER_STATUS_SUCCESS)) {
+    cusolver_ = nullptr;
+    throw ResourceError("cuSOLVER did not start");
+  }
+  return cusolver_;
+}
+
+void ComputeStream::begin_task() noexcept {
+  std::erase_if(arenas_, [](const Arena& arena) { return arena.memory.expired(); });
+  for (Arena& arena : arenas_) arena.used = 0;
+}
+
+void* ComputeStream::allocate_scratch(const GpuQueue& queue, std::size_t bytes) {
+  constexpr std::size_t alignment = 256;
+  constexpr std::size_t usual_arena = std::size_t{4} << 20;
+  bytes = (bytes + alignment - 1) / alignment * alignment;
+  const auto take = [&](Arena& arena, const Buffer& memory) {
+    queue.hold(memory);
+    return static_cast<std::byte*>(memory.get()) + std::exchange(arena.used, arena.used + bytes);
+  };
+  for (Arena& arena : arenas_) {
+    if (arena.used + bytes > arena.size) continue;
+    if (const Buffer memory = arena.memory.lock()) return take(arena, memory);
+  }
+
+  // An arena that has just expired may not be back in the pool yet, which would then grow by a second one.
+  {
+    const std::lock_guard wait(releasing_);
+  }
+  // Tasks that need more and more would otherwise each hold an arena of their own.
+  std::size_t wanted = usual_arena;
+  std::erase_if(arenas_, [&](const Arena& arena) {
+    const bool outgrown = arena.used == 0 && arena.size < bytes;
+    if (outgrown) wanted = std::max(wanted, std::min(2 * arena.size, bytes + 4 * usual_arena));
+    return outgrown;
+  });
+  const std::size_t limit =
+      std::min(queue.memory_limit, current_settings().gpu_memory.value_or(MemoryPool::unlimited));
+  const std::size_t size = std::max(bytes, std::min(wanted, limit / 32));
+  try {
+    const Buffer memory = queue.gpu().residents().allocate(queue, size);
+    return take(arenas_.emplace_back(Arena{memory, size}), memory);
+  } catch (const OutOfMemory&) {
+    if (!queue.has_launched || !queue.may_spill_scratch) throw;
+  }
+  const Buffer pinned = queue.gpu().pinned_pool().allocate(bytes);
+  queue.hold(pinned);
+  return pinned.get();
+}
+
+void ComputeStream::release(std::vector<Buffer>& held) {
+  const std::lock_guard lock(releasing_);
+  held.clear();
+}
+
+}  // namespace eigentile::runtime

@@ -1,0 +1,113 @@
+// The state of one operation: its tasks in flight, its failure and its account.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <eigentile/execution.hpp>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "runtime/explain/account.hpp"
+#include "runtime/graph/early_fetch.hpp"
+#include "runtime/os/clock.hpp"
+#include "runtime/place/placement.hpp"
+#include "runtime/place/task.hpp"
+#include "runtime/trace/trace.hpp"
+
+namespace eigentile::runtime {
+
+class Graph : public std::enable_shared_from_this<Graph> {
+ public:
+  Graph(std::string name, const Placement& placement, const Execution& execution);
+
+  const Placement& placement() const { return account_.placement(); }
+  Fault* fault_word() const { return fault_.get(); }
+
+  // For the one thread that builds the graph.
+  void set_stage(std::string_view name);
+  void submit(std::unique_ptr<detail::TaskBody> body, bool critical);
+  /// Names a result, before any task that writes it. It waits for this operation even if none does.
+  void produces(const detail::Block& matrix);
+  /// Keeps a matrix, with its copies on the GPUs, until all tasks submitted from now on have ended.
+  void keep(const detail::Block& matrix);
+  /// No more tasks follow. If an exception has cut one of the library's own graphs short, this cancels it
+  /// and waits, as its caller gets no result to wait for and may free the input.
+  void close() noexcept;
+
+  /// Keeps the first failure.
+  void fail(const std::exception_ptr& error);
+  /// Whether this operation, or one whose result it reads, is known to have failed.
+  bool has_failed() noexcept;
+  /// False if the task is to be skipped.
+  bool begin(Task& task) noexcept;
+  void launched(Task& task) noexcept;
+  /// For a task that has begun, and found its GPU full. Tasks that become ready from now on follow it.
+  void move_to_cpus(Task& task) noexcept;
+  bool has_left_gpu() const { return has_left_gpu_; }
+  /// Frees the task's matrices, then counts it.
+  static void end(std::unique_ptr<Task> task) noexcept;
+  trace::Names names_of(const Task& task);
+
+  /// Whether all tasks submitted so far have ended.
+  bool idle();
+  bool succeeded();
+  /// Waits for the tasks submitted so far, makes this the thread's last report, and throws the failure.
+  void wait();
+  /// Lets a builder stay only a little ahead of its tasks.
+  void wait_for_fewer_tasks_than(Index count) { wait_until_at_most(count - 1, true); }
+  /// Fails the operation, and waits for the tasks that are running.
+  void cancel() noexcept;
+  /// Adds the fetching of a result to the report.
+  void count_fetch(const Traffic& traffic);
+
+ private:
+  void depend_on_writers(const detail::Access& access);
+  void wait_for_room();
+  void inherit_failures() noexcept;
+  /// An attentive wait reports progress, and fetches results as their tiles become final.
+  void wait_until_at_most(Index tasks, bool attentive);
+  void wait_until_idle(bool attentive) { wait_until_at_most(0, attentive); }
+  void fetch(const detail::Block& tile) noexcept;
+  void report_progress();
+
+  // These need the mutex.
+  const std::exception_ptr& own_failure() noexcept;
+  std::size_t bytes_held() const;
+  void conclude_if_ended();
+  bool only_gpu_is_left() const { return placement().is_attended() && launched_ == unfinished_; }
+
+  const std::function<void(double)> progress_;
+  const std::stop_token stop_;
+  const int generation_;
+  const int exceptions_at_start_ = std::uncaught_exceptions();
+  std::shared_ptr<Fault> fault_;
+  std::size_t stage_ = 0;
+  bool has_stage_ = false;
+  bool has_tasks_ = false;
+  /// Shared with the tasks, the last of which frees it.
+  std::shared_ptr<std::vector<std::shared_ptr<Storage>>> kept_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Index unfinished_ = 0;
+  /// The part of those that is queued on a GPU.
+  Index launched_ = 0;
+  /// Besides zero, the number of unfinished tasks at which a thread wants to wake.
+  Index awaited_ = 0;
+  bool closed_ = false;
+  double work_submitted_ = 0;
+  double work_done_ = 0;
+  double fraction_reported_ = 0;
+  Clock::time_point next_progress_;
+  std::exception_ptr failure_;
+  /// Operations whose results this one reads, until they are seen to have ended.
+  std::vector<std::shared_ptr<Graph>> upstream_;
+  std::atomic<bool> has_upstream_ = false;
+  std::atomic<bool> has_left_gpu_ = false;
+  EarlyFetch early_fetch_;
+  Account account_;
+};
+
+}  // namespace eigentile::runtime

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <eigentile/detail/task_body.hpp>
+#include <memory>
+#include <vector>
+
+#include "runtime/gpu/bus.hpp"
+
+namespace eigentile::runtime {
+
+class Gpu;
+class Graph;
+
+struct Task {
+  std::shared_ptr<Graph> graph;
+  std::unique_ptr<detail::TaskBody> body;
+  std::size_t stage = 0;
+  bool critical = false;
+  /// The order of submission, over all operations.
+  std::uint64_t sequence = 0;
+  Cost cost;
+  /// Which of its operation's GPUs would run it: the owner of the largest block that it writes.
+  std::size_t owner = 0;
+  /// What it writes of results that are fetched early.
+  std::vector<std::size_t> result_tiles{};
+  /// Matrices that it keeps alive without using them.
+  std::shared_ptr<const void> kept{};
+
+  // Set when the task is ready and has been placed.
+  /// Null for a CPU.
+  Gpu* gpu = nullptr;
+  double expected_seconds = 0;
+
+  // Set as it runs, unless it is skipped.
+  bool begun = false;
+  /// Its kernels are queued on its GPU.
+  bool launched = false;
+  Traffic received{};
+  /// To the host, to make room for it.
+  Traffic evicted{};
+  double launch_seconds = 0;
+  double kernel_seconds = 0;
+  /// What the library held on the task's device, with its scratch memory.
+  std::size_t memory_in_use = 0;
+};
+
+}  // namespace eigentile::runtime
