@@ -1,7 +1,6 @@
 #include "cli/solve.hpp"
 
 #include <algorithm>
-#include <eigentile/batched.hpp>
 #include <numeric>
 
 #include "cli/print.hpp"

@@ -1,6 +1,7 @@
 /* The C API: C99, for C and for any language that can call it. See docs/c-api.md.
  *
- * The caller owns all memory. Every call is complete on return, and any thread may make any call. */
+ * The caller owns all memory. A call is complete on return unless it asks not to be, and any thread may make
+ * any call. */
 #ifndef EIGENTILE_H
 #define EIGENTILE_H
 
@@ -65,6 +66,10 @@ typedef struct eigentile_array {
   uint32_t flags;
 } eigentile_array;
 
+/* On a GPU, the call returns once its work is queued on `stream`. On any device, a matrix that fails gets NaN
+ * for its results, and the call succeeds. */
+enum { EIGENTILE_NO_WAIT = 1 };
+
 /* Later releases may append members, for which zero will be the default. */
 typedef struct eigentile_options {
   /* sizeof(eigentile_options) */
@@ -77,12 +82,17 @@ typedef struct eigentile_options {
   /* For eigh and eigvalsh: only the eigenpairs from `subset_begin` to `subset_end` - 1, if either is set. */
   int64_t subset_begin;
   int64_t subset_end;
+  /* As `statuses`, but in the memory of the arrays' device, so that the call need not wait for them. */
+  eigentile_status* device_statuses;
+  /* EIGENTILE_NO_WAIT, or zero. */
+  uint64_t flags;
 } eigentile_options;
 
 enum { EIGENTILE_LOWER = 0, EIGENTILE_UPPER = 1 };
 
 /* Each solver takes `count` matrices `a` of m x n, with k = min(m, n). `options` may be null, and so may any
- * output that is not wanted. An output may overlap an input. */
+ * output that is not wanted. An output may overlap an input. If a call fails, its other outputs may hold
+ * anything. */
 
 /* `values` is n x 1, real and ascending. `vectors` is n x n. Only `triangle` of `a` is read. */
 eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t triangle,

@@ -39,8 +39,15 @@ endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_DOMAIN eigentile NB_SUPPRESS_WARNINGS NOMINSIZE
-  binding/arrays.cpp binding/call.cpp binding/gpu_memory.cpp binding/module.cpp binding/reports.cpp
-  binding/settings.cpp binding/solvers.cpp)
+  binding/arrays.cpp binding/call.cpp binding/framework_memory.cpp binding/module.cpp binding/reports.cpp
+  binding/settings.cpp binding/xla.cpp)
+# Only its headers are used, so it is not imported.
+execute_process(COMMAND "${Python_EXECUTABLE}" -c
+                        "from importlib.metadata import distribution as d; print(d('jaxlib').locate_file('jaxlib/include'))"
+                OUTPUT_VARIABLE installed_xla_headers OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_path(EIGENTILE_XLA_HEADERS xla/ffi/api/ffi.h HINTS "${installed_xla_headers}" REQUIRED
+          DOC "The folder jaxlib/include. The package works with that release of JAX and later ones")
+target_include_directories(_core SYSTEM PRIVATE "${EIGENTILE_XLA_HEADERS}")
 target_link_libraries(_core PRIVATE eigentile::eigentile ${CMAKE_DL_LIBS})
 target_compile_features(_core PRIVATE cxx_std_20)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${EIGENTILE_WERROR}>:-Werror>)

@@ -5,7 +5,7 @@ include(GoogleTest)
 add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>")
 
 add_library(test_support STATIC
-  support/backend.cpp support/dense.cpp support/layouts.cpp support/process.cpp support/ratios.cpp
+  support/backend.cpp support/dense.cpp support/layouts.cpp support/policy.cpp support/process.cpp support/ratios.cpp
   support/test_matrices.cpp)
 target_link_libraries(test_support PUBLIC eigentile::eigentile GTest::gtest_main)
 eigentile_may_include(test_support PUBLIC tests algorithms codelets kernels runtime c_api)
@@ -40,6 +40,7 @@ add_subdirectory(c_api)
 add_subdirectory(gpus)
 if(eigentile_built_with_cuda)
   add_subdirectory(contention)
+  add_subdirectory(streams)
 endif()
 if(EIGENTILE_BUILD_CLI)
   add_subdirectory(cli)

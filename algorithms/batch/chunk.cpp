@@ -15,10 +15,10 @@ void require_small(Index rows, Index cols) {
 }
 
 /// The members behind the axes that a Numbering can hold.
-Index inner_count(const Operand& operand) {
+Index inner_count(const Array& input) {
   Index count = 1;
-  const Index held = std::min<Index>(std::ssize(operand.axes), Numbering::max_axes);
-  for (Index k = 0; k < held; ++k) count *= operand.axes.rbegin()[k].extent;
+  const Index held = std::min<Index>(std::ssize(input.axes), Numbering::max_axes);
+  for (Index k = 0; k < held; ++k) count *= input.axes.rbegin()[k].extent;
   return count;
 }
 
@@ -37,52 +37,56 @@ Range span_of(const Layout& layout) {
   return {least, most + 1};
 }
 
-void add_input(Chunk& chunk, const Operand& operand, Range members, bool may_travel,
-               const detail::Buffer& owner = {}) {
-  const Index begin = members.begin % inner_count(operand);
-  Layout layout{operand.rows,           operand.cols,       operand.row_stride,
-                operand.col_stride,     operand.conjugated, 0,
-                {begin, members.size()}};
-  std::copy_n(operand.axes.rbegin(), std::min<Index>(std::ssize(operand.axes), Numbering::max_axes),
+void add_input(Chunk& chunk, const Array& input, Range members, bool may_travel) {
+  const Index begin = members.begin % inner_count(input);
+  Layout layout{input.rows,       input.cols, input.row_stride,       input.col_stride,
+                input.conjugated, 0,          {begin, members.size()}};
+  std::copy_n(input.axes.rbegin(), std::min<Index>(std::ssize(input.axes), Numbering::max_axes),
               layout.numbering.axes.begin());
   const Range span = span_of(layout);
-  if (may_travel && span.size() > 2 * members.size() * operand.rows * operand.cols) {
-    const Field packed =
-        Field{operand.rows, operand.cols, operand.element_size}.allocated(members.size(), {});
+  if (may_travel && span.size() > 2 * members.size() * input.rows * input.cols) {
+    Array copy = packed(input.type, input.rows, input.cols, {}, {{members.size()}});
+    copy.owner = detail::allocate({}, input.rows * input.cols, members.size(), bytes_of(input.type));
+    copy.data = copy.owner.get();
+    copy.conjugated = input.conjugated;
     for (Index k = 0; k < members.size(); ++k)
-      kernels::copy_strided(packing_of(operand.member(members.begin + k), packed.from(k)));
-    return add_input(chunk, packed_like(operand, packed, members.size()), {0, members.size()}, false,
-                     packed.elements);
+      kernels::copy_strided(copy_between(input.member(members.begin + k), copy.member(k)));
+    return add_input(chunk, copy, {0, members.size()}, false);
   }
   layout.offset = -span.begin;
-  // Only ever read.
-  const detail::Buffer spanned(owner,
-                               const_cast<void*>(operand.member(members.begin - begin).at(span.begin)));
+  const std::size_t size = bytes_of(input.type);
+  const detail::Buffer spanned(input.owner,
+                               static_cast<std::byte*>(input.member(members.begin - begin).data) +
+                                   span.begin * static_cast<Index>(size));
   chunk.inputs.push_back(
-      detail::wrap_storage({span.size(), 1, operand.element_size, {}, operand.device}, spanned, span.size()));
+      detail::wrap_storage({span.size(), 1, size, {}, input.device}, spanned, span.size()));
   chunk.layouts.push_back(layout);
+}
+
+/// The members side by side.
+detail::Block part_of(const Array& result, Range members) {
+  require_small(result.rows, result.cols);
+  const detail::Layout layout{
+      result.rows, result.cols * members.size(), bytes_of(result.type), {}, result.device};
+  return detail::wrap_storage(layout, {result.owner, result.member(members.begin).data}, result.rows);
 }
 
 }  // namespace
 
-Index longest_chunk(const Operands& operands, Index begin) {
+Index longest_chunk(std::span<const Array> inputs, Index begin) {
   Index longest = whole;
-  for (const Operand& operand : operands) {
-    longest = std::min(longest, inner_count(operand) - begin % inner_count(operand));
-  }
+  for (const Array& input : inputs)
+    longest = std::min(longest, inner_count(input) - begin % inner_count(input));
   return longest;
 }
 
-Chunk make_chunk(const Operands& operands, const Fields& results, Range members, bool may_travel) {
-  for (const Operand& operand : operands) require_small(operand.rows, operand.cols);
-  for (const Field& field : results) require_small(field.rows, field.cols);
+Chunk make_chunk(std::span<const Array> inputs, std::span<const Array> results, const Array& statuses,
+                 Range members, bool may_travel) {
+  for (const Array& input : inputs) require_small(input.rows, input.cols);
   Chunk chunk;
-  for (const Operand& operand : operands) add_input(chunk, operand, members, may_travel);
-  for (const Field& field : results) {
-    const detail::Layout layout{
-        field.rows, field.cols * members.size(), field.element_size, {}, field.device};
-    chunk.results.push_back(detail::wrap_storage(layout, field.from(members.begin).elements, field.rows));
-  }
+  for (const Array& input : inputs) add_input(chunk, input, members, may_travel);
+  for (const Array& result : results) chunk.results.push_back(part_of(result, members));
+  chunk.statuses = part_of(statuses, members);
   return chunk;
 }
 

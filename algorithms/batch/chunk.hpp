@@ -4,7 +4,7 @@
 
 #include <eigentile/status.hpp>
 
-#include "algorithms/batch/arrays.hpp"
+#include "algorithms/calls/arrays.hpp"
 #include "algorithms/graph/builder.hpp"
 #include "codelets/batch/layout.hpp"
 
@@ -13,8 +13,9 @@ namespace eigentile::algorithms::batch {
 struct Chunk {
   std::vector<detail::Block> inputs;
   std::vector<codelets::batch::Layout> layouts;
-  /// The statuses come last.
   std::vector<detail::Block> results;
+  /// Empty for a lone matrix, whose failure fails its operation.
+  detail::Block statuses;
   /// Chunks take a GPU's two streams in turn, so that one's copies and serial steps hide behind the other.
   bool on_other_stream = false;
   /// Is set if a member fails, unless it is null.
@@ -30,14 +31,16 @@ struct Chunk {
   }
   template <class Codelet>
   void submit(GraphBuilder& graph, const auto&... arguments) const {
-    graph.submit_as<Codelet>(on_other_stream, arguments..., Region<Status>(results.back()), failure_flag);
+    graph.submit_as<Codelet>(on_other_stream, arguments..., Region<Status>(statuses), failure_flag);
   }
 };
 
-/// The most members from `begin` on that a chunk can have. The operands are folded.
-Index longest_chunk(const Operands& operands, Index begin);
+/// The most members from `begin` on that a chunk can have. The inputs are folded.
+Index longest_chunk(std::span<const Array> inputs, Index begin);
 
-/// If the chunk `may_travel` to a GPU, members that lie far apart are packed first.
-Chunk make_chunk(const Operands& operands, const Fields& results, Range members, bool may_travel);
+/// The results and the statuses are packed. If the chunk `may_travel` to a GPU, members that lie far apart
+/// are packed first.
+Chunk make_chunk(std::span<const Array> inputs, std::span<const Array> results, const Array& statuses,
+                 Range members, bool may_travel);
 
 }  // namespace eigentile::algorithms::batch

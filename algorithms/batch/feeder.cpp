@@ -9,15 +9,18 @@ void Feeder::feed(const Group& group, Chunking chunking) {
   for (Index begin = 0; begin < group.count;) {
     const Index gpu = may_travel ? next_worker(chunking) : (chunking.for_gpu > 0 ? 0 : cores);
     const Index size = std::min({gpu != cores ? chunking.for_gpu : chunking.for_core, group.count - begin,
-                                 longest_chunk(group.operands, begin)});
-    Chunk chunk = make_chunk(group.operands, group.results, {begin, begin + size}, from_host);
-    if (gpu != cores) {
-      chunk.on_other_stream = chunks_fed_[gpu]++ % 2 == 1;
-      for (const detail::Block& result : chunk.results) distribute(result, {.first_owner = gpu});
+                                 longest_chunk(group.inputs, begin)});
+    Chunk chunk = make_chunk(group.inputs, group.results, group.statuses, {begin, begin + size}, from_host);
+    // The first must fork the streams. On the caller's own, it would hold up all that follow.
+    if (gpu != cores) chunk.on_other_stream = chunks_fed_[gpu]++ % 2 == 0;
+    if (may_travel) {
+      InFlight& sent = in_flight_.emplace_back(InFlight{chunk.inputs[0].storage, chunk.results, gpu});
+      sent.results.push_back(chunk.statuses);
+      for (const detail::Block& result : sent.results)
+        redistribute(result, {.first_owner = std::max<Index>(gpu, 0)});
     }
-    if (may_travel) in_flight_.push_back({chunk.inputs[0].storage, chunk.results, gpu});
     chunk.failure_flag = failure_flag_;
-    solver_.submit(graph_, chunk);
+    solver_.solve_chunk(graph_, chunk);
     begin += size;
   }
 }

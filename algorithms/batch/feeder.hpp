@@ -14,7 +14,7 @@ namespace eigentile::algorithms::batch {
 class Feeder {
  public:
   /// Chunks set `failure_flag` if a member fails, unless it is null.
-  Feeder(GraphBuilder& graph, const BatchSolver& solver, std::shared_ptr<Fault> failure_flag)
+  Feeder(GraphBuilder& graph, const Solver& solver, std::shared_ptr<Fault> failure_flag)
       : graph_(graph),
         solver_(solver),
         failure_flag_(std::move(failure_flag)),
@@ -39,7 +39,7 @@ class Feeder {
   Index next_worker(Chunking chunking);
 
   GraphBuilder& graph_;
-  const BatchSolver& solver_;
+  const Solver& solver_;
   const std::shared_ptr<Fault> failure_flag_;
   std::list<InFlight> in_flight_;
   std::vector<Index> chunks_fed_;

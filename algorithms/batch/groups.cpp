@@ -1,12 +1,16 @@
 #include "algorithms/batch/groups.hpp"
 
-#include <deque>
-#include <eigentile/error.hpp>
+#include <list>
+#include <map>
 
 #include "algorithms/batch/feeder.hpp"
+#include "algorithms/calls/member.hpp"
+#include "codelets/batch/mark_failures.hpp"
 
 namespace eigentile::algorithms::batch {
 namespace {
+
+using runtime::Completion;
 
 struct Chunked {
   /// For each group.
@@ -14,16 +18,17 @@ struct Chunked {
   bool may_have_failed = true;
 };
 
-Chunked solve_in_chunks(const BatchSolver& solver, std::span<const Group> groups,
-                        const Execution& execution) {
-  const runtime::Workload workload = workload_of(groups, solver.double_precision);
-  GraphBuilder graph(solver.name, groups[0].operands[0].device, workload, execution);
-  const auto failure_flag =
-      graph.placement().stays_on_one_gpu() ? graph.placement().gpu->make_fault_word() : nullptr;
+Chunked solve_in_chunks(const Solver& solver, std::span<const Group> groups, const Call& call) {
+  if (groups.size() == 1 && groups[0].count == 1) return {{false}};
+  const runtime::Workload workload = workload_of(groups);
+  GraphBuilder graph(solver.name, call, workload);
+  const bool watches =
+      graph.placement().stays_on_one_gpu() && call.completion() != Completion::in_stream_order;
+  const auto failure_flag = watches ? call.gpu()->make_fault_word() : nullptr;
   Feeder feeder(graph, solver, failure_flag);
   std::vector<bool> solved;
   for (const Group& group : groups) {
-    const Chunking chunking = plan_chunks(group, workload, graph.placement(), execution.tiling);
+    const Chunking chunking = plan_chunks(group, workload, graph.placement(), call.execution().tiling);
     if (chunking.in_chunks()) feeder.feed(group, chunking);
     solved.push_back(chunking.in_chunks());
   }
@@ -32,117 +37,117 @@ Chunked solve_in_chunks(const BatchSolver& solver, std::span<const Group> groups
   return {std::move(solved), !failure_flag || *failure_flag != Fault::none};
 }
 
+/// A source such as XLA's frees nothing before the call ends, so members of one shape hand their blocks on.
+Execution with_recycled_workspace(Execution execution) {
+  if (!execution.workspace) return execution;
+  execution.workspace =
+      [source = execution.workspace,
+       blocks = std::make_shared<std::multimap<std::size_t, detail::Buffer>>()](std::size_t bytes) {
+        for (auto [each, end] = blocks->equal_range(bytes); each != end; ++each) {
+          if (each->second.use_count() == 1) return each->second;
+        }
+        detail::Buffer block = source(bytes);
+        if (block) blocks->emplace(bytes, block);
+        return block;
+      };
+  return execution;
+}
+
 /// Members that are operations of their own. A few run at once, to fill each other's gaps.
 class LoneMembers {
  public:
-  LoneMembers(const BatchSolver& solver, const Execution& execution)
-      : solver_(solver), execution_(execution) {}
-  LoneMembers(const LoneMembers&) = delete;
-  LoneMembers& operator=(const LoneMembers&) = delete;
+  LoneMembers(const Solver& solver, const Call& call) : solver_(solver), call_(call) {}
 
-  /// After a failure, the others must not go on reading the caller's memory.
-  ~LoneMembers() {
-    for (const Started& member : started_) cancel_writers(member.pending[0]);
-  }
-
+  /// `statuses` is filled in as they are finished, unless the call completes in stream order.
   void solve(const Group& group, Statuses& statuses) {
-    const auto has_entries = [](const Field& field) { return field.member_bytes() > 0; };
-    if (std::ranges::all_of(group.operands, &Operand::empty) &&
-        std::ranges::none_of(group.problem.results, has_entries))
+    const bool waits = call_.completion() != Completion::in_stream_order;
+    if (waits) statuses.resize(group.count);
+    if (waits && std::ranges::all_of(group.inputs, &Array::empty) &&
+        std::ranges::all_of(group.results, &Array::empty))
       return;
+    const Execution execution = with_recycled_workspace(call_.execution());
+    const Call call(call_.data(), execution, call_.completion());
     for (Index k = 0; k < group.count; ++k) {
       finish_all_but(operations_in_flight * std::max<Index>(std::ssize(runtime::started_gpus()), 1) - 1);
-      Operands member;
-      for (const Operand& operand : group.operands) member.push_back(operand.member(k));
-      started_.push_back({group, k, statuses[k], solver_.start_alone(member, execution_)});
+      auto* const status = static_cast<Status*>(group.statuses.member(k).data);
+      started_.emplace_back(solver_, group, k, call, waits ? statuses[k] : unused_, waits ? nullptr : status);
     }
   }
 
   void finish_all_but(Index left) {
-    for (; std::ssize(started_) > left; started_.pop_front()) {
-      const Started& oldest = started_.front();
-      Fields results;
-      oldest.status = finish_alone(oldest.pending, results);
-      for (std::size_t k = 0; k < results.size(); ++k) {
-        const Field target = oldest.group.results[k].from(oldest.number);
-        detail::copy_bytes(target.elements.get(), target.device, results[k].elements.get(), results[k].device,
-                           target.member_bytes());
-      }
-    }
+    for (; std::ssize(started_) > left; started_.pop_front())
+      started_.front().status = started_.front().member.wait_for_status();
   }
 
  private:
+  static std::vector<Array> members(std::span<const Array> arrays, Index number) {
+    std::vector<Array> each;
+    each.reserve(arrays.size());
+    for (const Array& array : arrays) each.push_back(array.member(number));
+    return each;
+  }
+
   struct Started {
-    const Group& group;
-    Index number;
+    Started(const Solver& solver, const Group& group, Index number, const Call& call, Status& status,
+            Status* on_gpu)
+        : member(solver, group.problem, call, members(group.inputs, number), members(group.results, number),
+                 on_gpu),
+          status(status) {}
+
+    StartedMember member;
     Status& status;
-    std::vector<detail::Block> pending;
   };
 
-  const BatchSolver& solver_;
-  const Execution& execution_;
-  std::deque<Started> started_;
+  const Solver& solver_;
+  const Call& call_;
+  Status unused_ = Status::ok;
+  std::list<Started> started_;
 };
 
-/// With every bit set, a floating-point number is NaN and a rank is -1.
-void mark_failures(const Group& group, const Statuses& statuses) {
-  std::vector<std::byte> ones;
-  for (Index k = 0; k < std::ssize(statuses); ++k) {
-    for (std::size_t number = 0; statuses[k] != Status::ok && number + 1 < group.results.size(); ++number) {
-      const Field target = group.results[number].from(k);
-      ones.resize(std::max(ones.size(), target.member_bytes()), std::byte{0xff});
-      detail::copy_bytes(target.elements.get(), target.device, ones.data(), Device::host(),
-                         target.member_bytes());
-    }
+void mark_failures(const Group& group, const Call& call) {
+  kernels::batch::Failures failures{static_cast<const Status*>(group.statuses.data), group.count};
+  for (std::size_t k = 0; k < group.results.size(); ++k) {
+    const Array& result = group.results[k];
+    const auto words = static_cast<Index>(bytes_of(result.type) / sizeof(std::uint32_t));
+    failures.results.at(k) = {static_cast<std::uint32_t*>(result.data), words * result.rows, result.cols,
+                              words * result.col_stride, words * result.rows * result.cols};
   }
+  if (!call.data().is_gpu()) return kernels::batch::mark_failures(failures);
+  GraphBuilder graph("mark failures", call,
+                     runtime::Workload{.cost = codelets::batch::MarkFailures::cost(failures)});
+  graph.submit<codelets::batch::MarkFailures>(failures);
+  graph.wait(false);
 }
 
 }  // namespace
 
-Group make_group(const BatchSolver& solver, const Operands& operands, Index count) {
-  Group group{{}, count, solver.describe(operands), {}};
-  const Device device = operands[0].device;
-  for (const Operand& operand : operands) group.operands.push_back(operand.folded());
-  for (const Field& field : group.problem.results) group.results.push_back(field.allocated(count, device));
-  group.results.push_back(Field::of<Status>(1, 1).allocated(count, device));
-  return group;
-}
-
-Status finish_alone(const std::vector<detail::Block>& pending, Fields& results) {
-  try {
-    for (const detail::Block& block : pending) {
-      const detail::Layout& layout = detail::layout_of(*block.storage);
-      results.push_back(
-          {block.rows, block.cols, layout.element_size, layout.device, detail::fetch(*block.storage)});
-    }
-    return Status::ok;
-  } catch (const NonFiniteInput&) {
-    return Status::non_finite;
-  } catch (const NumericalError&) {
-    return Status::no_convergence;
-  }
-}
-
-std::vector<Statuses> solve_groups(const BatchSolver& solver, std::span<const Group> groups,
-                                   const Execution& execution) {
-  if (groups.empty()) return {};
-  const auto [in_chunks, may_have_failed] = solve_in_chunks(solver, groups, execution);
-  std::vector<Statuses> statuses(groups.size());
-  LoneMembers lone_members(solver, execution);
+std::vector<Statuses> solve_groups(const Solver& solver, std::span<const Group> groups, const Call& call,
+                                   OnFailure on_failure) {
+  const auto [in_chunks, may_have_failed] = solve_in_chunks(solver, groups, call);
+  std::vector<Statuses> found(groups.size());
+  LoneMembers lone_members(solver, call);
   for (std::size_t g = 0; g < groups.size(); ++g) {
-    if (in_chunks[g] && !may_have_failed) continue;
-    statuses[g].resize(groups[g].count);
-    const Field& found = groups[g].results.back();
-    if (in_chunks[g]) {
-      detail::copy_bytes(statuses[g].data(), Device::host(), found.elements.get(), found.device,
-                         statuses[g].size() * sizeof(Status));
-    } else {
-      lone_members.solve(groups[g], statuses[g]);
-    }
+    if (!in_chunks[g]) lone_members.solve(groups[g], found[g]);
   }
   lone_members.finish_all_but(0);
-  for (std::size_t g = 0; g < groups.size(); ++g) mark_failures(groups[g], statuses[g]);
-  return statuses;
+
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    const Array& statuses = groups[g].statuses;
+    const std::size_t bytes = groups[g].count * sizeof(Status);
+    bool any_failed = true;
+    if (call.completion() != Completion::in_stream_order) {
+      const Stream stream = call.stream().handle;
+      if (in_chunks[g] && may_have_failed) {
+        found[g].resize(groups[g].count);
+        detail::copy_bytes(found[g].data(), Device::host(), statuses.data, statuses.device, bytes, stream);
+      } else if (!in_chunks[g] && on_failure == OnFailure::mark) {
+        detail::copy_bytes(statuses.data, statuses.device, found[g].data(), Device::host(), bytes, stream);
+      }
+      any_failed = std::ranges::any_of(found[g], [](Status status) { return status != Status::ok; });
+    }
+    if (any_failed && on_failure == OnFailure::mark) mark_failures(groups[g], call);
+  }
+  return found;
 }
 
 }  // namespace eigentile::algorithms::batch

@@ -5,15 +5,16 @@
 
 namespace eigentile::algorithms::batch {
 
-/// Checks the operands, and allocates the results.
-Group make_group(const BatchSolver& solver, const Operands& operands, Index count);
+enum class OnFailure {
+  /// The caller will throw, so neither that member's results nor the groups' `statuses` matter.
+  raise,
+  /// Its results become NaN, and the groups' `statuses` are filled in.
+  mark,
+};
 
-/// Returns each group's statuses, or none if all are known to be ok. The results of members that failed are
-/// NaN.
-std::vector<Statuses> solve_groups(const BatchSolver& solver, std::span<const Group> groups,
-                                   const Execution&);
-
-/// Waits for what `start_alone` returned, and gives the results with no copy unless the member failed.
-Status finish_alone(const std::vector<detail::Block>& pending, Fields& results);
+/// Returns each group's statuses. They are empty if all are known to be ok, or the call completes in stream
+/// order.
+std::vector<Statuses> solve_groups(const Solver& solver, std::span<const Group> groups, const Call& call,
+                                   OnFailure on_failure);
 
 }  // namespace eigentile::algorithms::batch

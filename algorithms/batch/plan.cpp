@@ -21,20 +21,22 @@ constexpr double shortest_seconds = 200e-6;
 constexpr double usual_seconds = 10e-3;
 constexpr double longest_seconds = 50e-3;
 
-double member_bytes(const Group& group) {
-  double bytes = 0;
-  for (const Operand& a : group.operands) bytes += static_cast<double>(a.rows * a.cols * a.element_size);
-  for (const Field& field : group.results) bytes += static_cast<double>(field.member_bytes());
+double bytes_per_member(const Group& group) {
+  double bytes = sizeof(Status);
+  for (const Array& input : group.inputs) bytes += static_cast<double>(member_bytes(input));
+  for (const Array& result : group.results) bytes += static_cast<double>(member_bytes(result));
   return bytes;
 }
 
 double member_scratch(const Group& group) {
-  return group.problem.work.scratch * static_cast<double>(group.operands[0].element_size);
+  return group.problem.in_chunk->scratch * static_cast<double>(bytes_of(group.inputs[0].type));
 }
 
 Index at_least_one(double members) { return static_cast<Index>(std::clamp(members, 1.0, 1e9)); }
 
-bool is_empty(const Group& group) { return std::ranges::any_of(group.operands, &Operand::empty); }
+bool has_chunks(const Group& group) {
+  return group.problem.in_chunk && std::ranges::none_of(group.inputs, &Array::empty);
+}
 
 double gpu_seconds(const Cost& cost) {
   // Of the small problems that are compared here, the dependent steps take nearly all the time.
@@ -43,9 +45,9 @@ double gpu_seconds(const Cost& cost) {
 
 /// Of the whole group, in chunks of `size` on two streams.
 Cost cost_in_chunks(const Group& group, Index size) {
-  Cost cost = chunk_cost(group.problem.work, group.count);
+  Cost cost = chunk_cost(*group.problem.in_chunk, group.count);
   const double chunks = std::ceil(static_cast<double>(group.count) / static_cast<double>(size));
-  cost.gpu_steps = std::max(cost.gpu_steps, chunks / 2 * chunk_cost(group.problem.work, 1).gpu_steps);
+  cost.gpu_steps = std::max(cost.gpu_steps, chunks / 2 * chunk_cost(*group.problem.in_chunk, 1).gpu_steps);
   return cost;
 }
 
@@ -59,7 +61,7 @@ Index most_on_gpu(const Group& group) { return at_least_one(scratch_bytes / memb
 
 /// What each member of a chunk takes of a GPU's room, with the other chunks in flight.
 double room_per_member(const Group& group) {
-  return (gpu_chunks_in_flight + 1) * (member_bytes(group) + member_scratch(group));
+  return (gpu_chunks_in_flight + 1) * (bytes_per_member(group) + member_scratch(group));
 }
 
 bool gpu_prefers_chunks(const Group& group) {
@@ -82,31 +84,30 @@ Index gpu_chunk(const Group& group, Index limit, const runtime::Placement& place
 
 }  // namespace
 
-runtime::Workload workload_of(std::span<const Group> groups, bool double_precision) {
-  runtime::Workload total{
-      .cost = {.gpu_steps = 0}, .double_precision = double_precision, .independent_parts = true};
+runtime::Workload workload_of(std::span<const Group> groups) {
+  runtime::Workload total{.cost = {.gpu_steps = 0},
+                          .double_precision = is_double(groups[0].inputs[0].type),
+                          .independent_parts = true};
   runtime::Workload::Division& division = total.division.emplace();
   for (const Group& group : groups) {
-    if (group.count == 0 || is_empty(group)) continue;
+    if (group.count == 0 || !has_chunks(group)) continue;
     const Cost in_chunks = cost_in_chunks(group, most_on_gpu(group));
-    const double bytes = static_cast<double>(group.count) * member_bytes(group);
+    const double bytes = static_cast<double>(group.count) * bytes_per_member(group);
     const double scratch = static_cast<double>(group.count) * member_scratch(group);
     total.cost.flops += in_chunks.flops;
     total.cost.gpu_steps += (gpu_prefers_chunks(group) ? in_chunks : cost_alone(group)).gpu_steps;
     total.bytes_moved += bytes;
-    for (const Field& field : group.results)
-      division.bytes_returned += static_cast<double>(group.count) * static_cast<double>(field.member_bytes());
     // Any other member can be an operation of its own.
     if (!group.problem.tiled) division.least_bytes = std::max(division.least_bytes, room_per_member(group));
     // The first group's memory stands for all in being pinned or not.
-    for (std::size_t k = 0; const Operand& a : group.operands) {
+    for (std::size_t k = 0; const Array& a : group.inputs) {
       runtime::InputLocation& input = total.inputs.at(k++);
       if (input.data == nullptr) input.data = a.data;
-      input.bytes += static_cast<double>(group.count) * static_cast<double>(a.rows * a.cols * a.element_size);
+      input.bytes += static_cast<double>(group.count) * static_cast<double>(member_bytes(a));
     }
     total.bytes_held =
         std::max(total.bytes_held,
-                 std::min(bytes, gpu_chunks_in_flight * std::max(travelling_bytes, member_bytes(group))) +
+                 std::min(bytes, gpu_chunks_in_flight * std::max(travelling_bytes, bytes_per_member(group))) +
                      std::min(scratch, 2 * std::max(scratch_bytes, member_scratch(group))));
   }
   return total;
@@ -114,7 +115,7 @@ runtime::Workload workload_of(std::span<const Group> groups, bool double_precisi
 
 Chunking plan_chunks(const Group& group, const runtime::Workload& all, const runtime::Placement& placement,
                      std::optional<Tiling> tiling) {
-  if (is_empty(group)) return {};
+  if (!has_chunks(group)) return {};
   if (tiling) {
     if (tiling->rows < 0 || tiling->cols < 0) throw InvalidArgument("a tile size cannot be negative");
     const Index size = tiling->cols == 0 ? whole : std::min(tiling->cols, whole);
@@ -122,7 +123,7 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   }
 
   const auto cores = static_cast<double>(std::max(placement.cores, 1));
-  const double member_seconds = runtime::prior_cpu_seconds(chunk_cost(group.problem.work, 1));
+  const double member_seconds = runtime::prior_cpu_seconds(chunk_cost(*group.problem.in_chunk, 1));
   const double all_seconds = runtime::prior_cpu_seconds(all.cost);
   const double most_held = placement.room / room_per_member(group);
   const bool gpu_takes_chunks =
@@ -136,8 +137,7 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   Chunking chunking;
   if (!placement.gpu_only) {
     const double seconds = std::clamp(all_seconds / (8 * cores), shortest_seconds, usual_seconds);
-    chunking.for_core =
-        placement.run_inline && placement.gpu == nullptr ? whole : at_least_one(seconds / member_seconds);
+    chunking.for_core = !placement.uses_queues() ? whole : at_least_one(seconds / member_seconds);
   }
   if (!gpu_takes_chunks) return chunking;
 
@@ -148,15 +148,15 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   const auto gpus = static_cast<double>(placement.gpu_count());
   const double on_gpu =
       gpu_seconds(cost_in_chunks(group, most_on_gpu(group))) +
-      placement.gpu->bus().seconds(runtime::Route::from_pageable, count * member_bytes(group));
+      placement.gpu->bus().seconds(runtime::Route::from_pageable, count * bytes_per_member(group));
   const double on_cores = count * member_seconds / cores;
   const double gpus_part = count / (placement.gpu_only ? gpus : gpus + on_gpu / on_cores);
   const double wanted = std::max(gpus_part / 8, std::min(gpus_part, static_cast<double>(multiprocessors)));
-  const double most_sent = placement.data.is_gpu() ? count : travelling_bytes / member_bytes(group);
+  const double most_sent = placement.data.is_gpu() ? count : travelling_bytes / bytes_per_member(group);
   chunking.for_gpu = gpu_chunk(group, at_least_one(std::min({wanted, most_sent, most_held})), placement);
   // A core that needs longer for one member than the GPU for its whole queue would only finish last.
   const double queue_seconds =
-      gpu_chunks_in_flight * gpu_seconds(chunk_cost(group.problem.work, chunking.for_gpu));
+      gpu_chunks_in_flight * gpu_seconds(chunk_cost(*group.problem.in_chunk, chunking.for_gpu));
   if (placement.gpu_first && member_seconds > queue_seconds) chunking.for_core = 0;
   if (chunking.for_core > 0) {
     chunking.for_core = std::min(chunking.for_core, at_least_one(queue_seconds / 4 / member_seconds));

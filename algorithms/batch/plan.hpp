@@ -1,18 +1,19 @@
 // The planner of batches. All their tuning constants stand in plan.cpp, and their costs beside the codelets.
 #pragma once
 
-#include "algorithms/batch/solver.hpp"
+#include "algorithms/solvers/description.hpp"
 
 namespace eigentile::algorithms::batch {
 
 /// Members of one shape.
 struct Group {
   /// Folded.
-  Operands operands;
+  std::vector<Array> inputs{};
   Index count = 0;
   Problem problem;
-  /// The statuses come last.
-  Fields results;
+  /// Both are packed, unless there is only one member.
+  std::vector<Array> results{};
+  Array statuses{};
 };
 
 /// The members in a chunk for each kind of worker, or zero if it gets none. If both are zero, each member is
@@ -29,7 +30,7 @@ inline constexpr Index gpu_chunks_in_flight = 3;
 /// Members that are operations of their own, for each GPU.
 inline constexpr Index operations_in_flight = 3;
 
-runtime::Workload workload_of(std::span<const Group> groups, bool double_precision);
+runtime::Workload workload_of(std::span<const Group> groups);
 /// `all` is the work of the whole call.
 Chunking plan_chunks(const Group& group, const runtime::Workload& all, const runtime::Placement& placement,
                      std::optional<Tiling> tiling);

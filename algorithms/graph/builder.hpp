@@ -1,7 +1,7 @@
-// One call of a solver while its graph is being submitted.
+// One operation of a solver while its graph is being submitted.
 #pragma once
 
-#include <eigentile/operation.hpp>
+#include <eigentile/detail/array.hpp>
 #include <memory>
 #include <optional>
 
@@ -9,40 +9,45 @@
 #include "algorithms/graph/plan.hpp"
 #include "kernels/band/tridiagonalize.hpp"
 #include "runtime/cores/scheduler.hpp"
+#include "runtime/executors/stream/stream_executor.hpp"
 
 namespace eigentile::algorithms {
 
+using detail::Array;
+using runtime::Call;
+using runtime::Distribution;
+
 template <class T>
-Shape shape_of(Solver solver, Index rows, Index cols, Index vector_entries,
-               const runtime::InputLocation& a = {}, const runtime::InputLocation& b = {}) {
-  Shape shape{solver, rows, cols, vector_entries, sizeof(T), is_complex<T>, nullptr, {a, b}};
+Shape shape_of(Factorization factorization, Index rows, Index cols, Index vector_entries) {
+  Shape shape{factorization, rows, cols, vector_entries, sizeof(T), is_complex<T>};
   if constexpr (built_with_cuda) shape.largest_order_on_chip = kernels::largest_order_on_chip<T>;
   return shape;
 }
 
-/// Whether an operation that writes the region has tasks in flight.
-bool is_pending(const detail::Block& block);
-/// Cancels those operations, and waits for their running tasks.
-void cancel_writers(const detail::Block& block);
+/// Whether an operation that writes the matrix has tasks in flight.
+bool is_pending(const detail::Block& matrix);
 
-/// Of several GPUs, the owner of the largest block that a task writes runs it. This replaces the plan's
-/// distribution for a matrix.
-void distribute(const detail::Block& matrix, const runtime::Distribution& distribution);
+/// Changes the owners of a matrix for the tasks that follow.
+void redistribute(const detail::Block& matrix, const Distribution& distribution);
 
-/// Memory is reserved here, as the graph is submitted, unless the GPUs hold windows. It goes back when its
-/// last task has ended.
-class GraphBuilder : private Operation {
+/// Workspace is reserved here, as the graph is submitted, unless the GPUs hold windows. Of several GPUs, the
+/// owner of the largest block that a task writes runs it. By default a matrix has the plan's distribution.
+class GraphBuilder {
  public:
-  using Operation::stage;
-  using Operation::wait;
-
-  GraphBuilder(const char* name, Device data, const Shape& shape, const Execution& execution);
+  GraphBuilder(const char* name, const Call& call, const Shape& shape,
+               const runtime::StreamOptions& options = {});
   /// For an algorithm that plans for itself, from `placement()`. Its `plan()` never cuts a matrix.
-  GraphBuilder(const char* name, Device data, const runtime::Workload& workload, const Execution& execution);
+  GraphBuilder(const char* name, const Call& call, const runtime::Workload& workload,
+               const runtime::StreamOptions& options = {});
+  GraphBuilder(const GraphBuilder&) = delete;
+  GraphBuilder& operator=(const GraphBuilder&) = delete;
+  ~GraphBuilder();
 
   const runtime::Placement& placement() const;
   const Plan& plan() const { return plan_; }
-  Device data() const { return data_; }
+  Device data() const { return placement().data; }
+  /// Counts the tasks that follow under `name` in the report.
+  void stage(std::string_view name);
   void wait_for_fewer_tasks_than(Index count);
   /// On GPUs that have room for all, holds a matrix's windows until the operation ends. Otherwise timing
   /// would decide how many later ones reuse their blocks, and the pools would creep up over thousands of
@@ -52,14 +57,14 @@ class GraphBuilder : private Operation {
   void fetch(const detail::Block& result);
 
   template <class T>
-  TiledMatrix<T> workspace(Index rows, Index cols, Tiling tiling = {}) const {
-    return TiledMatrix<T>(make_workspace({rows, cols, sizeof(T), tiling, site_}));
+  TiledMatrix<T> workspace(Index rows, Index cols, Tiling tiling = {},
+                           std::optional<Distribution> distribution = {}) const {
+    return TiledMatrix<T>(make_workspace({rows, cols, sizeof(T), tiling, {}}, distribution));
   }
 
-  template <class T>
-  TiledMatrix<T> result(Index rows, Index cols, Tiling tiling = {}) const {
-    return TiledMatrix<T>(make_result({rows, cols, sizeof(T), tiling, data_}));
-  }
+  /// Tiles over a column-major array on the data's device, which the operation is to fill.
+  detail::Block result(const Array& array, Tiling tiling = {},
+                       std::optional<Distribution> distribution = {}) const;
 
   /// The tiling of matrices that are updated a slab of columns at a time.
   Tiling slabs() const { return {plan_.domain, plan_.slab}; }
@@ -82,16 +87,17 @@ class GraphBuilder : private Operation {
   /// `submit_chain` submits become longer ones, which go by `name`.
   void fuse(const std::type_info& name, const std::function<void()>& submit_chain);
 
+  /// Ends the graph. Unless the call gives futures, it must be waited for or cancelled.
+  std::shared_ptr<runtime::Graph> finish();
+  /// Ends the graph, waits for it, and throws its failure.
+  void wait(bool is_reported = true);
+
  private:
-  explicit GraphBuilder(const std::shared_ptr<runtime::Graph>& graph);
   void submit_fused();
   detail::Layout with_plans_tiles(detail::Layout layout) const;
-  detail::Block make_workspace(const detail::Layout& layout) const;
-  detail::Block make_result(const detail::Layout& layout) const;
+  detail::Block make_workspace(const detail::Layout& layout, std::optional<Distribution> distribution) const;
 
-  runtime::Graph& graph_;
-  const Device data_;
-  const Device site_;
+  const std::shared_ptr<runtime::Graph> graph_;
   Plan plan_;
   /// Null unless tasks are being fused.
   const std::type_info* fused_name_ = nullptr;

@@ -1,10 +1,7 @@
 // What the solvers ask of their arguments, for one matrix and for many. All throw InvalidArgument.
 #pragma once
 
-#include <algorithm>
-#include <eigentile/device.hpp>
-#include <eigentile/scalar.hpp>
-#include <optional>
+#include <eigentile/detail/array.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,11 +18,17 @@ std::vector<Index> with_matrix(std::vector<Index> batch, Index rows, Index cols)
 std::string shape_text(std::span<const Index> extents);
 std::string shape_text(Index rows, Index cols);
 
-/// Of a matrix or a batch that the caller describes.
-void check_array(std::span<const Index> extents, const void* data, std::size_t element_size, Device device);
-void require_square(const char* solver, Index rows, Index cols);
-/// Of the eigenvalues of a square matrix. By default, all of them.
-Range checked_subset(const char* solver, Index rows, Index cols, std::optional<Range> subset);
-void check_least_squares(Extents a, Extents b, std::optional<double> rcond);
+/// Of a matrix or a batch that the caller describes. `role` is "input" or "output".
+void check_array(const detail::Array& array, const char* role = "input");
+void require_square(const char* solver, Extents a);
+
+/// Returns `action.operator()<T>()` for a scalar type. Throws InvalidArgument for any other.
+decltype(auto) with_scalar(detail::Type type, const auto& action) {
+#define EIGENTILE_TRY(T) \
+  if (type == detail::type_of<T>) return action.template operator()<T>();
+  EIGENTILE_FOR_EACH_SCALAR(EIGENTILE_TRY)
+#undef EIGENTILE_TRY
+  throw InvalidArgument("the elements must be floating-point numbers");
+}
 
 }  // namespace eigentile::algorithms

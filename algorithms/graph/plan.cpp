@@ -1,6 +1,5 @@
 #include "algorithms/graph/plan.hpp"
 
-#include <atomic>
 #include <eigentile/error.hpp>
 
 #include "kernels/band/band.hpp"
@@ -16,14 +15,12 @@ using kernels::ceil_div;
 /// The narrowest tasks hold at most so many slabs between them.
 constexpr Index least_slabs_held = 10;
 
-std::atomic<void (*)(Plan&)> plan_override = nullptr;
-
 Index round_up(Index size, Index multiple) { return ceil_div(size, multiple) * multiple; }
 /// But not to zero.
 Index round_down(Index size, Index multiple) { return std::max<Index>(size / multiple, 1) * multiple; }
 
 bool starts_with_qr(const Shape& shape) {
-  return shape.solver == Solver::qr ||
+  return shape.factorization == Factorization::qr ||
          static_cast<double>(shape.rows) > svd_qr_first_ratio * static_cast<double>(shape.cols);
 }
 
@@ -42,7 +39,7 @@ Index most_columns(const Shape& shape) {
 Index least_entries(const Shape& shape) {
   const Index slabs = least_slabs_held * least_height(shape) * std::min(most_columns(shape), band_width);
   // A residual of least squares is the norm of a whole column, and its refinement sums one in pieces.
-  const Index column = shape.solver == Solver::svd ? shape.rows : 0;
+  const Index column = shape.factorization == Factorization::svd ? shape.rows : 0;
   const Index pieces = column / kernels::longest_plain_sum(1);
   return std::max({slabs, 2 * column + pieces, 2 * shape.given_leaf.rows * shape.given_leaf.cols});
 }
@@ -88,14 +85,14 @@ Plan plan_for_cpus(const Shape& shape, Index cores) {
 
 /// LAPACK on one core wins until the problem can keep several busy.
 bool fits_one_task(const Shape& shape, Index cores) {
-  const bool alone = cores == 1 && shape.solver != Solver::qr;
+  const bool alone = cores == 1 && shape.factorization != Factorization::qr;
   return shape.rows > 0 && shape.cols > 0 &&
          runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 30e-3 : 2.5e-3);
 }
 
 /// Up to this size, the tiled algorithms' launches take longer than one block of threads does for the whole.
 bool fits_one_block(const Shape& shape) {
-  const Index longest_side = shape.solver == Solver::qr ? 128 : 16;
+  const Index longest_side = shape.factorization == Factorization::qr ? 128 : 16;
   return shape.rows > 0 && shape.cols > 0 && std::max(shape.rows, shape.cols) <= longest_side &&
          shape.vector_entries <= 2 * longest_side * longest_side;
 }
@@ -143,7 +140,8 @@ void distribute_over_gpus(Plan& plan, const Shape& shape, const runtime::Placeme
   plan.vector_slab = round_up(ceil_div(order, gpus), plan.slab);
   if (placement.out_of_core && plan.by_columns) {
     const Index staying = round_down(columns_held(shape, placement, shape.rows) * 3 / 5, plan.slab);
-    plan.vector_slab = shape.solver == Solver::qr ? staying : std::min(plan.vector_slab, staying);
+    plan.vector_slab =
+        shape.factorization == Factorization::qr ? staying : std::min(plan.vector_slab, staying);
     plan.resident = plan.domain < shape.rows ? whole : gpus * round_down(staying, plan.vector_slab);
     if (plan.domain >= shape.rows)
       plan.tile_rows = std::max(plan.slab, round_up(shape.rows / 32, band_width));
@@ -191,22 +189,19 @@ runtime::Workload workload_of(const Shape& shape) {
     /// Per entry of a square. What is shared is the panels, which every GPU reads.
     double scalar_work, workspace, shared;
   };
-  const Factors factors = shape.solver == Solver::qr     ? Factors{1.6, 1.6, 0.45, 450, 1, 0.5}
-                          : shape.solver == Solver::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
-                                                         : Factors{4, 5, 2.8, 3200, 8, 6};
+  const Factors factors = shape.factorization == Factorization::qr     ? Factors{1.6, 1.6, 0.45, 450, 1, 0.5}
+                          : shape.factorization == Factorization::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
+                                                                       : Factors{4, 5, 2.8, 3200, 8, 6};
   const double flops =
       (factors.reduction * entries + factors.vectors * vector_entries) * order * (shape.complex ? 4 : 1);
   // Short loops, secular equations and iterations for the values, which weigh most in small problems.
   const double scalar_work = 100 * entries + factors.scalar_work * order * order;
   const auto bytes = static_cast<double>(shape.element_size);
-  const double steps = (shape.solver == Solver::qr ? 0 : 60) + factors.steps * order;
+  const double steps = (shape.factorization == Factorization::qr ? 0 : 60) + factors.steps * order;
   // A reduction reads and writes what is left of the matrix for each block of the band.
-  const double passes = shape.solver == Solver::qr ? 1 : 8 + order / band_width;
+  const double passes = shape.factorization == Factorization::qr ? 1 : 8 + order / band_width;
   const double held_entries = 2 * entries + factors.workspace * order * order + 2 * vector_entries +
                               static_cast<double>(shape.extra_entries);
-  const double r_entries = shape.solver != Solver::qr ? order
-                           : shape.whole_columns      ? entries
-                                                      : order * static_cast<double>(shape.cols);
   return {.cost = {flops + scalar_work, 4 * entries * bytes, steps},
           .double_precision = shape.element_size == (shape.complex ? 16 : 8),
           .bytes_moved = (entries + vector_entries) * bytes,
@@ -215,8 +210,7 @@ runtime::Workload workload_of(const Shape& shape) {
           .division = {{.serial_steps = steps,
                         .bytes_shared = factors.shared * order * order * bytes,
                         .least_bytes = static_cast<double>(least_entries(shape)) * bytes,
-                        .bytes_streamed = (4 * entries + passes * order * order) * bytes,
-                        .bytes_returned = (vector_entries + r_entries) * bytes}}};
+                        .bytes_streamed = (4 * entries + passes * order * order) * bytes}}};
 }
 
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling) {
@@ -235,10 +229,7 @@ Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::opt
   if (placement.gpu_first && !placement.in_windows() && plan.slab == whole) plan.fused_seconds = 1.5e-3;
   plan.vector_slab = plan.slab;
   if (placement.in_windows()) distribute_over_gpus(plan, shape, placement);
-  if (const auto edit = plan_override.load()) edit(plan);
   return plan;
 }
-
-void override_plans(void (*edit)(Plan&)) { plan_override = edit; }
 
 }  // namespace eigentile::algorithms

@@ -11,11 +11,11 @@
 
 namespace eigentile::algorithms {
 
-enum class Solver { qr, eigh, svd };
+enum class Factorization { qr, eigh, svd };
 
 /// What the planner is told. The matrix is rows x cols; for the SVD, with rows >= cols.
 struct Shape {
-  Solver solver = Solver::qr;
+  Factorization factorization = Factorization::qr;
   Index rows = 0;
   Index cols = 0;
   /// The entries of the vectors or right-hand sides that are transformed. Zero for values or R alone.
@@ -87,8 +87,5 @@ inline constexpr Index most_rows_refined = 2048;
 
 runtime::Workload workload_of(const Shape& shape);
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling);
-
-/// Has `edit` change every plan from now on; null ends that. With it, CPUs test the graphs of several GPUs.
-void override_plans(void (*edit)(Plan&));
 
 }  // namespace eigentile::algorithms

@@ -13,9 +13,9 @@ bool is_column_major(const View<const T>& view) {
 }
 
 template <class T>
-Region<T> wrap(const GraphBuilder& graph, const View<const T>& view) {
+Region<T> wrap(const GraphBuilder& graph, const View<const T>& view, const detail::Buffer& owner) {
   // Only ever read.
-  const detail::Buffer borrowed(const_cast<T*>(view.data), [](void*) {});
+  const detail::Buffer borrowed(owner, const_cast<T*>(view.data));
   const detail::Block matrix =
       detail::wrap_storage({view.rows, view.cols, sizeof(T), graph.slabs(), view.device}, borrowed,
                            view.cols == 1 ? view.rows : view.col_stride);
@@ -51,37 +51,27 @@ Source<T> pack(GraphBuilder& graph, const View<const T>& view) {
 }
 
 template <class T>
-Source<T> source_of(GraphBuilder& graph, const detail::Input<T>& input) {
-  if (const auto* tiled = std::get_if<TiledMatrix<T>>(&input.matrix)) return {*tiled};
-  const auto& view = std::get<View<const T>>(input.matrix);
+Source<T> source_of(GraphBuilder& graph, const Array& input) {
+  if (input.tiled) return {Region<T>({input.tiled, 0, 0, input.rows, input.cols})};
+  const View<const T> view = input.first<T>();
   if (view.rows == 0 || view.cols == 0) return {graph.workspace<T>(view.rows, view.cols)};
-  if (is_column_major(view)) return {wrap(graph, view), {false, view.conjugated}};
-  if (is_column_major(view.transposed())) return {wrap(graph, view.transposed()), {true, view.conjugated}};
+  if (is_column_major(view)) return {wrap(graph, view, input.owner), {false, view.conjugated}};
+  if (is_column_major(view.transposed()))
+    return {wrap(graph, view.transposed(), input.owner), {true, view.conjugated}};
   return pack(graph, view);
 }
 
 }  // namespace
 
-template <class T>
-InputInfo describe(const detail::Input<T>& input) {
-  const auto bytes = [](Index rows, Index cols) {
-    return static_cast<double>(rows) * static_cast<double>(cols) * sizeof(T);
-  };
-  if (const auto* tiled = std::get_if<TiledMatrix<T>>(&input.matrix)) {
-    const detail::Block& block = tiled->untyped();
-    return {block.rows,
-            block.cols,
-            tiled->device(),
-            {nullptr, block.storage.get(), bytes(block.rows, block.cols), is_pending(block)}};
-  }
-  const auto& view = std::get<View<const T>>(input.matrix);
-  check_array({{view.rows, view.cols}}, view.data, sizeof(T), view.device);
-  return {view.rows, view.cols, view.device, {view.data, nullptr, bytes(view.rows, view.cols)}};
+runtime::InputLocation location_of(const Array& input) {
+  const double entries = static_cast<double>(input.rows) * static_cast<double>(input.cols);
+  return {input.data, input.tiled.get(), entries * static_cast<double>(bytes_of(input.type)),
+          input.tiled && input.tiled->is_pending()};
 }
 
 template <class T>
-Source<T> open(GraphBuilder& graph, const detail::Input<T>& input) {
-  Source<T> source = source_of(graph, input);
+Source<T> open(GraphBuilder& graph, const Array& input) {
+  Source<T> source = source_of<T>(graph, input);
   graph.keep(source.stored.untyped());
   return source;
 }
@@ -90,8 +80,7 @@ template <class T>
 Magnitude measure(GraphBuilder& graph, const Source<T>& source, Part::Kind part, Index slab) {
   graph.stage("load");
   const std::vector<runtime::Area> pieces = pieces_read(graph, source, part, slab);
-  TiledMatrix<double> each = graph.workspace<double>(std::ssize(pieces), 1, {1, 1});
-  distribute(each.untyped(), {.rows = 1});
+  TiledMatrix<double> each = graph.workspace<double>(std::ssize(pieces), 1, {1, 1}, Distribution{.rows = 1});
   const int highest = kernels::highest_safe_exponent<T>(source.rows(), source.cols());
   for (Index k = 0; const auto& [rows, cols] : pieces) {
     const Source<T> piece = source.block(rows, cols);
@@ -120,8 +109,7 @@ Magnitude load(GraphBuilder& graph, const Source<T>& source, const Region<T>& ta
 }
 
 #define INSTANTIATE(T)                                                               \
-  template InputInfo describe<T>(const detail::Input<T>&);                           \
-  template Source<T> open<T>(GraphBuilder&, const detail::Input<T>&);                \
+  template Source<T> open<T>(GraphBuilder&, const Array&);                           \
   template Magnitude measure<T>(GraphBuilder&, const Source<T>&, Part::Kind, Index); \
   template Magnitude load<T>(GraphBuilder&, const Source<T>&, const Region<T>&, Part::Kind, Index);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)

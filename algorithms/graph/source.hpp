@@ -1,8 +1,6 @@
 // Reading a solver's input, and copies between matrices.
 #pragma once
 
-#include <eigentile/input.hpp>
-
 #include "algorithms/graph/builder.hpp"
 #include "algorithms/graph/checks.hpp"
 #include "codelets/elementwise/copy.hpp"
@@ -28,23 +26,12 @@ struct Source {
   }
 };
 
-/// What can be known of an input before there is a graph.
-struct InputInfo {
-  Index rows = 0;
-  Index cols = 0;
-  Device device;
-  runtime::InputLocation location{};
-
-  std::string shape() const { return shape_text(rows, cols); }
-};
-
-/// Throws InvalidArgument for a view that cannot be one.
-template <class T>
-InputInfo describe(const detail::Input<T>& input);
+/// Of a matrix, for placement.
+runtime::InputLocation location_of(const Array& input);
 
 /// With no copy, unless neither stride is one or the rows or columns overlap.
 template <class T>
-Source<T> open(GraphBuilder& graph, const detail::Input<T>& input);
+Source<T> open(GraphBuilder& graph, const Array& input);
 
 /// A 1 x 1 matrix: the divisor that brings an input to the safe range. Results are scaled back by it.
 using Magnitude = Region<double>;
@@ -104,10 +91,9 @@ void fill(GraphBuilder& graph, const Region<T>& target, std::type_identity_t<T> 
 
 /// Eigenvalues or singular values as the caller gets them: scaled back, and in the input's precision.
 template <class R>
-TiledMatrix<R> deliver_values(GraphBuilder& graph, const Region<double>& values, const Magnitude& magnitude) {
-  const TiledMatrix<R> result = graph.result<R>(values.rows(), 1);
+void deliver_values(GraphBuilder& graph, const Region<double>& values, const Magnitude& magnitude,
+                    const Region<R>& result) {
   copy_block(graph, Source<double>{values}, result, {.multiply_by = magnitude});
-  return result;
 }
 
 }  // namespace eigentile::algorithms

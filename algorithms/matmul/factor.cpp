@@ -39,6 +39,14 @@ std::optional<StoredMatrix> stored_matrix(const Contraction& loops, Stride strid
 }  // namespace
 
 template <class T>
+Factor<T>::Factor(const Array& array)
+    : start_(static_cast<const T*>(array.data)), conjugated_(array.conjugated), owner_(array.owner) {
+  if (!array.tiled) return;
+  memory_ = Region<T>({array.tiled, 0, 0, array.rows, array.cols});
+  ld_ = array.rows;
+}
+
+template <class T>
 void Factor<T>::pack(GraphBuilder& graph, const std::vector<Axis>& axes) {
   Index entries = 1;
   for (const Axis& axis : axes) entries *= axis.extent;
@@ -52,7 +60,7 @@ void Factor<T>::pack(GraphBuilder& graph, const std::vector<Axis>& axes) {
   // Not a task: a budget of 0 allows none on the host, and a GPU cannot read this memory.
   const Matrix<T> packed(entries, 1);
   kernels::copy_strided(kernels::packing(start_, axes, packed.data(), sizeof(T)));
-  copy_ = packed;
+  owner_ = packed.buffer();
   start_ = packed.data();
 }
 
@@ -76,8 +84,8 @@ void Factor<T>::open(GraphBuilder& graph, Contraction& loops, Stride stride, con
 
 template <class T>
 void Factor<T>::wrap(const GraphBuilder& graph, Index rows, Index cols, Tiling tiling) {
-  // Only ever read. The tasks keep a packed copy alive through the deleter.
-  const detail::Buffer elements(const_cast<T*>(start_ - offset_), [owner = copy_](void*) {});
+  // Only ever read.
+  const detail::Buffer elements(owner_, const_cast<T*>(start_ - offset_));
   memory_ = Region<T>(detail::wrap_storage({rows, cols, sizeof(T), tiling, graph.data()}, elements, ld_));
 }
 

@@ -1,8 +1,6 @@
 // A factor of a product, as memory that tasks can depend on and that can be sent to a GPU.
 #pragma once
 
-#include <eigentile/input.hpp>
-
 #include "algorithms/graph/builder.hpp"
 #include "algorithms/matmul/plan.hpp"
 #include "codelets/product/multiply.hpp"
@@ -13,9 +11,7 @@ namespace eigentile::algorithms {
 template <class T>
 class Factor {
  public:
-  explicit Factor(const View<const T>& first) : start_(first.data), conjugated_(first.conjugated) {}
-  /// For loops with the strides of a packed column-major matrix.
-  explicit Factor(const TiledMatrix<T>& tiled) : memory_(tiled), ld_(tiled.rows()) {}
+  explicit Factor(const Array& array);
 
   const T* start() const { return start_; }
 
@@ -37,8 +33,8 @@ class Factor {
 
   const T* start_ = nullptr;
   bool conjugated_ = false;
-  /// Owns a copy that was packed on the host.
-  Matrix<T> copy_;
+  /// Of the factor, or of a copy that was packed on the host.
+  detail::Buffer owner_;
   Region<T> memory_;
   Index ld_ = 1;
   /// Of the start, from the corner of `memory_`.

@@ -1,45 +1,41 @@
 // Every product, single or broadcast, becomes a nest of loops whose result is one packed matrix. A task takes
 // a tile of that matrix and a stretch of the inner loop, and reads the factors where they lie.
-#include <eigentile/matmul.hpp>
+#include "algorithms/matmul/matmul.hpp"
+
 #include <iomanip>
 #include <sstream>
 
+#include "algorithms/calls/outputs.hpp"
 #include "algorithms/graph/source.hpp"
 #include "algorithms/matmul/factor.hpp"
 #include "codelets/product/add_terms.hpp"
-#include "runtime/data/storage.hpp"
 
-namespace eigentile::detail {
-
-using namespace algorithms;
-
+namespace eigentile::algorithms {
 namespace {
 
 using Dimensions = std::vector<Index>;
 
-InvalidArgument mismatch(const std::string& need, const Dimensions& a, const Dimensions& b) {
-  return InvalidArgument("matmul needs " + need + ", but a is " + shape_text(a) + " and b is " +
-                         shape_text(b));
+Dimensions dimensions_of(const Array& array) { return with_matrix(array.shape(), array.rows, array.cols); }
+
+InvalidArgument mismatch(const std::string& need, const Array& a, const Array& b) {
+  return InvalidArgument("matmul needs " + need + ", but a is " + shape_text(dimensions_of(a)) +
+                         " and b is " + shape_text(dimensions_of(b)));
 }
 
-void check_factors(const Dimensions& a, Device a_device, const Dimensions& b, Device b_device) {
-  if (a.back() != b[b.size() - 2]) throw mismatch("as many columns in a as rows in b", a, b);
-  if (a_device != b_device) throw InvalidArgument("matmul needs a and b on the same device");
-}
-
-template <class T>
-Dimensions checked_shape(const BatchView<const T>& batch) {
-  Dimensions shape = with_matrix(batch.shape(), batch.first.rows, batch.first.cols);
-  check_array(shape, batch.first.data, sizeof(T), batch.first.device);
-  return shape;
+void check_factors(Factors factors) {
+  for (const Array& factor : factors) check_array(factor);
+  if (factors[0].device != factors[1].device)
+    throw InvalidArgument("matmul needs a and b on the same device");
+  if (factors[0].type != factors[1].type) throw InvalidArgument("matmul needs a and b of one type");
 }
 
 /// Returns what `action` does, and adds the result's size to its OutOfMemory.
-auto naming_the_result(const Dimensions& shape, std::size_t element_size, const auto& action) {
+auto naming_the_result(const Array& result, const auto& action) {
   try {
     return action();
   } catch (const OutOfMemory& error) {
-    double gibibytes = static_cast<double>(element_size) / (1 << 30);
+    const Dimensions shape = dimensions_of(result);
+    double gibibytes = static_cast<double>(bytes_of(result.type)) / (1 << 30);
     for (const Index extent : shape) gibibytes *= static_cast<double>(extent);
     std::ostringstream message;
     message << "matmul: the " << shape_text(shape) << " result needs " << std::setprecision(6) << gibibytes
@@ -48,8 +44,7 @@ auto naming_the_result(const Dimensions& shape, std::size_t element_size, const 
   }
 }
 
-template <class T>
-Contraction loops_of(const View<const T>& a, const View<const T>& b) {
+Contraction loops_of(const Array& a, const Array& b) {
   const auto loop = [](Index extent, Index in_a, Index in_b) {
     return extent == 1 ? Loop{} : Loop{extent, in_a, in_b};
   };
@@ -59,7 +54,7 @@ Contraction loops_of(const View<const T>& a, const View<const T>& b) {
 }
 
 template <class T>
-constexpr ElementType type_of{sizeof(T), is_complex<T>};
+constexpr ElementType element_type{sizeof(T), is_complex<T>};
 
 template <class T>
 void submit_piece(GraphBuilder& graph, const Piece& piece, const Factor<T>& a, const Factor<T>& b,
@@ -71,11 +66,12 @@ void submit_piece(GraphBuilder& graph, const Piece& piece, const Factor<T>& a, c
 }
 
 template <class T>
-void multiply(GraphBuilder& graph, const MatmulPlan& plan, const Contraction& loops, const Factor<T>& a,
-              const Factor<T>& b, const Region<T>& c) {
-  const Region<T> sums =
-      plan.partial_sums > 1 ? graph.workspace<T>(c.rows(), plan.partial_sums * c.cols(), {0, c.cols()}) : c;
-  distribute(sums.untyped(), {plan.tile.rows, plan.partial_sums > 1 ? c.cols() : plan.tile.cols});
+void submit_tiles(GraphBuilder& graph, const MatmulPlan& plan, const Contraction& loops, const Factor<T>& a,
+                  const Factor<T>& b, const Region<T>& c) {
+  const Region<T> sums = plan.partial_sums > 1
+                             ? graph.workspace<T>(c.rows(), plan.partial_sums * c.cols(), {0, c.cols()},
+                                                  Distribution{plan.tile.rows, c.cols()})
+                             : c;
   graph.stage("multiply");
   for (const Range cols : split(c.cols(), plan.tile.cols)) {
     for (const Range rows : split(c.rows(), plan.tile.rows)) {
@@ -101,96 +97,117 @@ void fill_with_zeros(GraphBuilder& graph, const TiledMatrix<T>& c) {
   }
 }
 
-/// `prepare` runs once the result has its memory, and before anything reads the factors.
+/// `result` is the column-major matrix of the loops' rows and columns. `prepare` runs before anything reads
+/// the factors.
 template <class T>
-TiledMatrix<T> contract(GraphBuilder& graph, Contraction loops, Factor<T>& a, Factor<T>& b,
-                        const Dimensions& shape, const Execution& execution,
-                        const std::function<void()>& prepare = {}) {
-  const MatmulPlan plan = make_plan(loops, type_of<T>, graph.placement(), execution.tiling);
-  const TiledMatrix<T> c = naming_the_result(
-      shape, sizeof(T), [&] { return graph.result<T>(loops.rows.extent, loops.column_count(), plan.tile); });
-  if (c.empty()) return c;
-  if (loops.inner.extent == 0) {
+detail::Block contract(GraphBuilder& graph, const Call& call, Contraction loops, Factor<T>& a, Factor<T>& b,
+                       const Array& result, const std::function<void()>& prepare = {}) {
+  const MatmulPlan plan = make_plan(loops, element_type<T>, graph.placement(), call.execution().tiling);
+  const Distribution owners =
+      plan.partial_sums > 1 ? Distribution{} : Distribution{plan.tile.rows, plan.tile.cols};
+  const TiledMatrix<T> c(graph.result(result, plan.tile, owners));
+  if (!c.empty() && loops.inner.extent == 0) {
     fill_with_zeros(graph, c);
-    return c;
+  } else if (!c.empty()) {
+    if (prepare) prepare();
+    a.open(graph, loops, &Loop::a, plan);
+    b.open(graph, loops, &Loop::b, plan);
+    submit_tiles(graph, plan, loops, a, b, c);
   }
-  if (prepare) prepare();
-  a.open(graph, loops, &Loop::a, plan);
-  b.open(graph, loops, &Loop::b, plan);
-  multiply(graph, plan, loops, a, b, c);
-  return c;
+  return c.untyped();
 }
 
-/// A tiled matrix has the strides of a packed one.
+/// For factors with no axes, and a column-major result. The caller must wait for it, or hand it on as a
+/// future.
 template <class T>
-View<const T> layout_of(const Input<T>& input) {
-  const auto* tiled = std::get_if<TiledMatrix<T>>(&input.matrix);
-  return tiled != nullptr ? column_major<const T>(nullptr, tiled->rows(), tiled->cols())
-                          : std::get<View<const T>>(input.matrix);
+detail::Block multiply_matrices(const Call& call, const Array& a, const Array& b, const Array& c) {
+  const Contraction loops = loops_of(a, b);
+  Factor<T> left(a);
+  Factor<T> right(b);
+  GraphBuilder graph("matmul", call, workload_of(loops, element_type<T>, location_of(a), location_of(b)));
+  return contract(graph, call, loops, left, right, c);
 }
 
+/// The same for a packed result, whose members join into as few products as can be.
 template <class T>
-Factor<T> factor_of(const Input<T>& input) {
-  return std::visit([](const auto& matrix) { return Factor<T>(matrix); }, input.matrix);
-}
-
-}  // namespace
-
-template <Scalar T>
-TiledMatrix<T> matmul(const Input<T>& a, const Input<T>& b, const Execution& execution) {
-  const InputInfo left = describe(a);
-  const InputInfo right = describe(b);
-  check_factors({left.rows, left.cols}, left.device, {right.rows, right.cols}, right.device);
-  const Contraction loops = loops_of(layout_of(a), layout_of(b));
-  Factor<T> a_factor = factor_of(a);
-  Factor<T> b_factor = factor_of(b);
-  GraphBuilder graph("matmul", left.device, workload_of(loops, type_of<T>, left.location, right.location),
-                     execution);
-  return contract(graph, loops, a_factor, b_factor, {left.rows, right.cols}, execution);
-}
-
-template <Scalar T>
-Batch<T> matmul(const BatchView<const T>& a, const BatchView<const T>& b, const Execution& execution) {
-  const Dimensions a_shape = checked_shape(a);
-  const Dimensions b_shape = checked_shape(b);
-  check_factors(a_shape, a.first.device, b_shape, b.first.device);
-  const auto batch_loops = broadcast(a.axes, b.axes);
-  if (!batch_loops) throw mismatch("batch dimensions that are equal or 1", a_shape, b_shape);
-  Dimensions batch;
-  for (const Loop& loop : *batch_loops) batch.push_back(loop.extent);
-  const Dimensions shape = with_matrix(batch, a.first.rows, b.first.cols);
-  const Index entries = naming_the_result(shape, sizeof(T), [&] { return checked_product(shape); });
-
-  // In C's order, the result is the column-major product of the transposes.
-  Contraction loops = loops_of(b.first.transposed(), a.first.transposed());
-  loops.columns.insert(loops.columns.end(), batch_loops->rbegin(), batch_loops->rend());
-  for (Loop& loop : std::span(loops.columns).subspan(1)) std::swap(loop.a, loop.b);
-  if (entries == 0) loops = {.rows = {0}, .inner = {}, .columns = {}};
-  Factor<T> left(b.first);
-  Factor<T> right(a.first);
+detail::Block multiply_batches(const Call& call, const Array& a, const Array& b, const Array& c) {
+  Contraction loops = loops_of(a, b);
+  const std::vector<Loop> batch_loops = *broadcast(a.axes, b.axes);
+  loops.columns.insert(loops.columns.end(), batch_loops.rbegin(), batch_loops.rend());
+  if (c.empty() || member_count(c) == 0) loops = {.rows = {0}, .inner = {}, .columns = {}};
+  Factor<T> left(a);
+  Factor<T> right(b);
   if (starts_in_b(loops)) {
     loops = with_factors_swapped(loops);
     std::swap(left, right);
   }
-  const Packing packing = choose_packing(loops, type_of<T>);
+  const Packing packing = choose_packing(loops, element_type<T>);
   const std::vector<Axis> left_axes = packing.a ? repack(loops, &Loop::a) : std::vector<Axis>{};
   const std::vector<Axis> right_axes = packing.b ? repack(loops, &Loop::b) : std::vector<Axis>{};
   loops = folded(loops);
 
-  const TiledMatrix<T> c = [&] {
-    GraphBuilder graph("matmul", a.first.device,
-                       workload_of(loops, type_of<T>, {left.start()}, {right.start()}), execution);
-    return contract(graph, loops, left, right, shape, execution, [&] {
-      if (packing.a) left.pack(graph, left_axes);
-      if (packing.b) right.pack(graph, right_axes);
-    });
-  }();
-  return Batch<T>(c.get(), batch, b.first.cols, a.first.rows).transposed();
+  Array all = packed(c.type, loops.rows.extent, loops.column_count(), c.device);
+  all.data = c.data;
+  GraphBuilder graph("matmul", call, workload_of(loops, element_type<T>, {left.start()}, {right.start()}));
+  return contract(graph, call, loops, left, right, all, [&] {
+    if (packing.a) left.pack(graph, left_axes);
+    if (packing.b) right.pack(graph, right_axes);
+  });
 }
 
-#define INSTANTIATE(T)                                                                   \
-  template TiledMatrix<T> matmul<T>(const Input<T>&, const Input<T>&, const Execution&); \
-  template Batch<T> matmul<T>(const BatchView<const T>&, const BatchView<const T>&, const Execution&);
-EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
+bool is_one_column_major_matrix(const Array& c) { return member_count(c) == 1 && is_column_major(c); }
 
-}  // namespace eigentile::detail
+bool can_be_written(const Array& c) {
+  return is_packed(c) || is_packed(transposed(c)) || is_one_column_major_matrix(c) ||
+         is_one_column_major_matrix(transposed(c));
+}
+
+}  // namespace
+
+Array layout_of_product(const Array& a, const Array& b, bool row_major) {
+  if (a.cols != b.rows) throw mismatch("as many columns in a as rows in b", a, b);
+  const auto batch_loops = broadcast(a.axes, b.axes);
+  if (!batch_loops) throw mismatch("batch dimensions that are equal or 1", a, b);
+  Array layout{.type = a.type, .rows = a.rows, .cols = b.cols};
+  for (const Loop& loop : *batch_loops) layout.axes.push_back({loop.extent});
+  return naming_the_result(layout, [&] {
+    return row_major ? transposed(packed(a.type, b.cols, a.rows, a.device, layout.shape()))
+                     : packed(a.type, a.rows, b.cols, a.device, layout.shape());
+  });
+}
+
+Array multiply(Factors factors, bool row_major, const Execution& execution, runtime::Completion completion,
+               const detail::Provider& provider) {
+  check_factors(factors);
+  const Array wanted = layout_of_product(factors[0], factors[1], row_major);
+  const Call call(wanted.device, execution, completion);
+  const bool is_tiled = factors[0].tiled || factors[1].tiled;
+  Outputs outputs("matmul", call, factors, provider);
+  Array c = naming_the_result(wanted, [&] {
+    return outputs.add(0, wanted, wanted.rows, is_tiled ? is_one_column_major_matrix : can_be_written);
+  });
+
+  // A row-major result is the column-major product of the transposes.
+  const bool transposes = !is_tiled && ((row_major && is_packed(transposed(c))) ||
+                                        !(is_packed(c) || is_one_column_major_matrix(c)));
+  const Array a = transposes ? transposed(factors[1]) : factors[0];
+  const Array b = transposes ? transposed(factors[0]) : factors[1];
+  if (transposes) c = transposed(std::move(c));
+  const bool as_batches = (row_major || !c.axes.empty()) && is_packed(c);
+  const detail::Block product = with_scalar(c.type, [&]<class T>() {
+    return as_batches ? multiply_batches<T>(call, a, b, c) : multiply_matrices<T>(call, a, b, c);
+  });
+  detail::fetch(*product.storage);
+  return std::move(outputs.deliver()[0]);
+}
+
+detail::Block start_product(Factors factors, const Execution& execution) {
+  check_factors(factors);
+  const Array wanted = layout_of_product(factors[0], factors[1], false);
+  const Call call(wanted.device, execution, runtime::Completion::future);
+  const Array c = naming_the_result(wanted, [&] { return new_result(call, wanted); });
+  return with_scalar(c.type,
+                     [&]<class T>() { return multiply_matrices<T>(call, factors[0], factors[1], c); });
+}
+
+}  // namespace eigentile::algorithms

@@ -129,7 +129,7 @@ bool halve(Contraction& task, bool inner_too) {
 
 MatmulPlan cut_result(const Contraction& loops, ElementType type, const runtime::Placement& placement) {
   const Cost cost = loops.cost(type.size, type.complex);
-  const bool shares_cores = !placement.run_inline && placement.cores > 1;
+  const bool shares_cores = placement.executor == runtime::ExecutorKind::starpu && placement.cores > 1;
   const double tiles = is_for_gpus(placement) ? tasks_on_gpus(cost, placement)
                        : shares_cores ? std::min(tasks_possible(cost), tasks_per_core * placement.cores)
                                       : 1;
@@ -195,8 +195,7 @@ runtime::Workload workload_of(const Contraction& loops, ElementType type, runtim
           .inputs = {a, b},
           .division = {{.bytes_shared = has_long_inner(loops, type) ? 0 : std::min(a.bytes, b.bytes),
                         .least_bytes = least_gpu_bytes,
-                        .bytes_streamed = cost.bytes,
-                        .bytes_returned = result_bytes(loops, type)}},
+                        .bytes_streamed = cost.bytes}},
           .independent_parts = true};
 }
 

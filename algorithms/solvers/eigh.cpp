@@ -1,17 +1,12 @@
-#include <eigentile/eigh.hpp>
+#include "algorithms/solvers/eigh.hpp"
 
-#include "algorithms/graph/checks.hpp"
-#include "algorithms/graph/one_task.hpp"
+#include "algorithms/solvers/registry.hpp"
 #include "algorithms/stages/band_reduction.hpp"
 #include "algorithms/stages/divide_and_conquer.hpp"
 #include "codelets/band/tridiagonalize.hpp"
 #include "codelets/batch/eigh.hpp"
 
-namespace eigentile::detail {
-
-using namespace algorithms;
-using kernels::Problem;
-
+namespace eigentile::algorithms {
 namespace {
 
 template <class T>
@@ -26,54 +21,85 @@ Reduction<T> reduce_in_one_stage(GraphBuilder& graph, const Region<T>& a) {
 
 }  // namespace
 
-template <Scalar T>
-Eigh<T, TiledMatrix> eigh(const Input<T>& a, const EighOptions& options, bool with_vectors,
-                          const Execution& execution) {
+template <class T>
+void eigh(GraphBuilder& graph, const Source<T>& a, Range subset, const Region<Real<T>>& values,
+          const Region<T>& vectors) {
   using R = Real<T>;
-  const char* name = with_vectors ? "eigh" : "eigvalsh";
-  const InputInfo info = describe(a);
-  const Range subset = checked_subset(name, info.rows, info.cols, options.subset);
-  const Index n = info.rows;
-  const Index count = with_vectors ? subset.size() : 0;
-  GraphBuilder graph(name, info.device, shape_of<T>(Solver::eigh, n, n, n * count, info.location), execution);
-  const TiledMatrix<T> vectors = graph.result<T>(n, count, {0, graph.plan().slab});
-  if (n == 0) return {graph.result<R>(0, 1), vectors};
-  const Source<T> source = open(graph, a).adjoint(options.triangle == Triangle::upper);
-  if (graph.plan().one_task) {
-    const TiledMatrix<R> values = graph.result<R>(subset.size(), 1);
-    submit_whole<codelets::batch::Eigh<T>>(graph, source, subset.begin, values, vectors);
-    return {values, vectors};
-  }
-
+  constexpr auto tridiagonal = kernels::Problem::tridiagonal;
+  const Index n = a.rows();
+  if (n == 0) return;
   const bool one_stage = n <= graph.plan().one_stage_order;
   const Index slab = one_stage ? whole : graph.plan().slab;
   const TiledMatrix<T> work = graph.workspace<T>(n, n, {0, slab});
-  const Magnitude magnitude = load(graph, source, work, Part::Kind::hermitian, slab);
+  const Magnitude magnitude = load(graph, a, work, Part::Kind::hermitian, slab);
   const Reduction<T> reduction =
       one_stage ? reduce_in_one_stage(graph, work) : reduce_to_tridiagonal(graph, work);
 
-  Region<double> values;
-  if (count == 0) {
-    values = find_values<R>(graph, Problem::tridiagonal, reduction.diagonals, subset);
+  Region<double> scaled_values;
+  if (vectors.empty()) {
+    scaled_values = find_values<R>(graph, tridiagonal, reduction.diagonals, subset);
   } else {
     // The result is still unused, and on a GPU there is no memory to waste.
     Region<R> lent;
     if constexpr (!is_complex<T>) {
-      if (count == n && graph.data().is_gpu() && !graph.plan().by_columns) lent = vectors;
+      if (vectors.cols() == n && graph.data().is_gpu() && !graph.plan().by_columns) lent = vectors;
     }
-    const Spectrum<R> spectrum =
-        divide_and_conquer<R>(graph, Problem::tridiagonal, reduction.diagonals, lent);
-    values = spectrum.values.row_block(subset);
+    const Spectrum<R> spectrum = divide_and_conquer<R>(graph, tridiagonal, reduction.diagonals, lent);
+    scaled_values = spectrum.values.row_block(subset);
     gather_vectors(graph, spectrum.right, spectrum.order.row_block(subset), vectors);
-    transform_back(graph, reduction.left, vectors, count);
+    transform_back(graph, reduction.left, vectors, vectors.cols());
   }
   graph.stage("finish");
   normalize_phases(graph, vectors);
-  return {deliver_values<R>(graph, values, magnitude), vectors};
+  deliver_values(graph, scaled_values, magnitude, values);
+}
+
+namespace {
+
+template <class T>
+class EighSolver final : public Solver {
+ public:
+  explicit EighSolver(const Options& options) : Solver(options.vectors ? "eigh" : "eigvalsh", options) {}
+
+  Problem describe(std::span<const Array> inputs) const override {
+    const Index n = inputs[0].rows;
+    require_square(name, {n, inputs[0].cols});
+    const auto [begin, end] = subset_of(n);
+    if (begin < 0 || begin > end || end > n) {
+      throw InvalidArgument(std::string(name) + ": the subset [" + std::to_string(begin) + ", " +
+                            std::to_string(end) + ") is not within the " + std::to_string(n) +
+                            " eigenvalues");
+    }
+    const Index vectors = options.vectors ? end - begin : 0;
+    return {{ResultShape::vector<Real<T>>(end - begin), ResultShape::matrix<T>(n, vectors, options.vectors)},
+            shape_of<T>(Factorization::eigh, n, n, n * vectors),
+            codelets::batch::eigh_work<T>(n, vectors > 0)};
+  }
+
+  void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
+    const Source<T> a = arguments.input<T>(0).adjoint(options.triangle == Triangle::upper);
+    eigh(graph, a, subset_of(a.rows()), arguments.result<Real<T>>(0),
+         arguments.result<T>(1, {0, graph.plan().slab}));
+  }
+
+  void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
+    const auto lower = options.triangle == Triangle::upper ? chunk.layouts[0].adjoint() : chunk.layouts[0];
+    chunk.submit<codelets::batch::Eigh<T>>(graph, chunk.input<T>(0), lower, subset_of(lower.rows).begin,
+                                           chunk.result<Real<T>>(0), chunk.result<T>(1));
+  }
+
+ private:
+  Range subset_of(Index order) const { return options.subset.value_or(Range{0, order}); }
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_eigh(detail::Type type, const Options& options) {
+  return make_typed<EighSolver>(type, options);
 }
 
 #define INSTANTIATE(T) \
-  template Eigh<T, TiledMatrix> eigh<T>(const Input<T>&, const EighOptions&, bool, const Execution&);
+  template void eigh<T>(GraphBuilder&, const Source<T>&, Range, const Region<Real<T>>&, const Region<T>&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
-}  // namespace eigentile::detail
+}  // namespace eigentile::algorithms

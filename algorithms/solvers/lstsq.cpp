@@ -7,8 +7,7 @@
 // does not commute with the QR of an adjoint, so a wide matrix has one scale from the start.
 #include "algorithms/solvers/lstsq.hpp"
 
-#include "algorithms/graph/checks.hpp"
-#include "algorithms/graph/one_task.hpp"
+#include "algorithms/solvers/registry.hpp"
 #include "algorithms/stages/column_scaling.hpp"
 #include "algorithms/stages/normalized_matrix.hpp"
 #include "algorithms/stages/tiled_blas.hpp"
@@ -52,7 +51,7 @@ class TiledFit {
     const Region<double> normalized_values =
         by_normalized ? normalized->singular_values(graph_) : Region<double>{};
     graph_.stage("solve");
-    decision_ = graph_.result<kernels::RankDecision>(1, 1);
+    decision_ = graph_.workspace<kernels::RankDecision>(1, 1);
     graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values_, normalized_values,
                                         rcond == 0 ? diagonal_of_r() : Region<double>{}, largest_, decision_,
                                         rank);
@@ -77,7 +76,9 @@ class TiledFit {
     }
   }
 
-  TiledMatrix<Real<T>> singular_values() { return deliver_values<Real<T>>(graph_, values_, largest_); }
+  void deliver_singular_values(const Region<Real<T>>& result) {
+    deliver_values(graph_, values_, largest_, result);
+  }
 
  private:
   /// Columns of the matrix that is factored.
@@ -188,70 +189,79 @@ class TiledFit {
 
 /// The entries of workspace beyond those of an SVD.
 template <class T>
-Index extra_entries(Index m, Index n, Index sides, double rcond, Residuals which) {
+Index extra_entries(Index m, Index n, Index sides, double rcond, bool all_residuals) {
   const Index k = std::min(m, n);
   constexpr auto per_double = static_cast<Index>((sizeof(double) + sizeof(T) - 1) / sizeof(T));
-  const bool reads_a_again =
-      sides > 0 && (kernels::is_very_wide(m, n) || (m < n && which == Residuals::always));
+  const bool reads_a_again = sides > 0 && (kernels::is_very_wide(m, n) || (m < n && all_residuals));
   const Index pivoting = 2 * k * n + 4 * per_double * n + kernels::pivoted_solve_work(k, n) * sides;
   return 4 * k * sides + per_double * (n + sides) + (reads_a_again ? n * (m + sides) : 0) +
          (kernels::may_need_pivoting(rcond) ? pivoting : 0);
 }
 
-}  // namespace
+template <class T>
+class LstsqSolver final : public Solver {
+ public:
+  explicit LstsqSolver(const Options& options) : Solver("lstsq", options) {}
 
-template <Scalar T>
-Lstsq<T, TiledMatrix> fit(const detail::Input<T>& a, const detail::Input<T>& b, const LstsqOptions& options,
-                          Residuals which, const Execution& execution) {
-  using R = Real<T>;
-  const auto [m, n, device, location] = describe(a);
-  const InputInfo rhs = describe(b);
-  check_least_squares({m, n}, {rhs.rows, rhs.cols}, options.rcond);
-  if (device != rhs.device) throw InvalidArgument("lstsq needs a and b on the same device");
-  const Index k = std::min(m, n);
-  const Index length = std::max(m, n);
-  const double rcond = options.rcond.value_or(kernels::no_rcond);
-  Shape shape = shape_of<T>(Solver::svd, length, k, 2 * k * k + length * rhs.cols, location, rhs.location);
-  shape.transposed = m < n;
-  shape.decides_rank = kernels::needs_normalized_values(rcond);
-  shape.extra_entries = extra_entries<T>(m, n, rhs.cols, rcond, which);
-  GraphBuilder graph("lstsq", device, shape, execution);
-  const TiledMatrix<T> x = graph.result<T>(n, rhs.cols, graph.slabs());
-  const TiledMatrix<R> residuals = graph.result<R>(residual_count(which, m, n, rhs.cols), 1);
-  const TiledMatrix<Index> rank = graph.result<Index>(1, 1);
-  const Source<T> sides = open(graph, b);
-  // Only the one task refines an ill-conditioned fit, so a small one takes it on any device.
-  const bool small = k > 0 && k <= most_columns_refined && std::max(length, rhs.cols) <= most_rows_refined &&
-                     !execution.tiling;
-  if ((graph.plan().one_task || small) && rhs.cols > 0) {
-    const TiledMatrix<R> values = graph.result<R>(k, 1);
-    submit_whole<codelets::batch::Lstsq<T>>(graph, open(graph, a), sides.stored, whole_layout(sides), rcond,
-                                            x, residuals, rank, values);
-    return {x, residuals, rank, values};
+  Problem describe(std::span<const Array> inputs) const override {
+    const Index m = inputs[0].rows;
+    const Index n = inputs[0].cols;
+    const Index sides = inputs[1].cols;
+    if (inputs[1].rows != m) {
+      throw InvalidArgument("lstsq needs as many rows in b as in a, but a is " + shape_text(m, n) +
+                            " and b is " + shape_text(inputs[1].rows, sides));
+    }
+    if (options.rcond && !(rcond() >= 0 && std::isfinite(rcond())))
+      throw InvalidArgument("lstsq: rcond must be finite and not negative");
+
+    const Index k = std::min(m, n);
+    const Index length = std::max(m, n);
+    Shape shape = shape_of<T>(Factorization::svd, length, k, 2 * k * k + length * sides);
+    shape.transposed = m < n;
+    shape.decides_rank = kernels::needs_normalized_values(rcond());
+    shape.extra_entries = extra_entries<T>(m, n, sides, rcond(), options.all_residuals);
+    return {{ResultShape::matrix<T>(n, sides),
+             ResultShape::vector<Real<T>>(options.all_residuals || m > n ? sides : 0),
+             ResultShape::scalar<Index>(), ResultShape::vector<Real<T>>(k)},
+            shape,
+            codelets::batch::lstsq_work<T>(m, n, sides),
+            // Only the batch kernel refines an ill-conditioned fit.
+            k <= most_columns_refined && std::max(length, sides) <= most_rows_refined};
   }
 
-  TiledFit<T> tiled(graph, open(graph, a), sides);
-  tiled.solve(rcond, x, rank);
+  void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
+    lstsq<T>(graph, arguments.input<T>(0), arguments.input<T>(1), rcond(),
+             {arguments.result<T>(0, graph.slabs()), arguments.result<Real<T>>(1), arguments.result<Index>(2),
+              arguments.result<Real<T>>(3)});
+  }
+
+  void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Lstsq<T>>(
+        graph, chunk.input<T>(0), chunk.layouts[0], chunk.input<T>(1), chunk.layouts[1], rcond(),
+        chunk.result<T>(0), chunk.result<Real<T>>(1), chunk.result<Index>(2), chunk.result<Real<T>>(3));
+  }
+
+ private:
+  double rcond() const { return options.rcond.value_or(kernels::no_rcond); }
+};
+
+}  // namespace
+
+template <class T>
+void lstsq(GraphBuilder& graph, const Source<T>& a, const Source<T>& b, double rcond, const Fit<T>& fit) {
+  TiledFit<T> tiled(graph, a, b);
+  tiled.solve(rcond, fit.x, fit.rank);
   graph.stage("finish");
-  if (!residuals.empty()) tiled.find_residuals(x, residuals);
-  return {x, residuals, rank, tiled.singular_values()};
+  if (!fit.residuals.empty()) tiled.find_residuals(fit.x, fit.residuals);
+  tiled.deliver_singular_values(fit.singular_values);
 }
 
-}  // namespace eigentile::algorithms
-
-namespace eigentile {
-
-template <Scalar T>
-Lstsq<T, TiledMatrix> detail::lstsq(const Input<T>& a, const Input<T>& b, const LstsqOptions& options,
-                                    const Execution& execution) {
-  return algorithms::fit(a, b, options, algorithms::Residuals::if_tall, execution);
+std::unique_ptr<Solver> make_lstsq(detail::Type type, const Options& options) {
+  return make_typed<LstsqSolver>(type, options);
 }
 
-#define INSTANTIATE(T)                                                                                   \
-  template Lstsq<T, TiledMatrix> algorithms::fit<T>(const detail::Input<T>&, const detail::Input<T>&,    \
-                                                    const LstsqOptions&, Residuals, const Execution&);   \
-  template Lstsq<T, TiledMatrix> detail::lstsq<T>(const Input<T>&, const Input<T>&, const LstsqOptions&, \
-                                                  const Execution&);
+#define INSTANTIATE(T) \
+  template void lstsq<T>(GraphBuilder&, const Source<T>&, const Source<T>&, double, const Fit<T>&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
-}  // namespace eigentile
+}  // namespace eigentile::algorithms

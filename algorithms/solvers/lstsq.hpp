@@ -1,23 +1,20 @@
-// Least squares with a choice that the C++ interface does not offer.
 #pragma once
 
-#include <eigentile/batched.hpp>
+#include "algorithms/graph/source.hpp"
 
 namespace eigentile::algorithms {
 
-/// The shapes that get residuals. C++ follows NumPy. A C caller's array has room for them at any shape.
-enum class Residuals { if_tall, always };
+template <class T>
+struct Fit {
+  Region<T> x;
+  /// May be empty.
+  Region<Real<T>> residuals;
+  Region<Index> rank;
+  Region<Real<T>> singular_values;
+};
 
-constexpr Index residual_count(Residuals which, Index rows, Index cols, Index sides) {
-  return which == Residuals::always || rows > cols ? sides : 0;
-}
-
-template <Scalar T>
-Lstsq<T, TiledMatrix> fit(const detail::Input<T>& a, const detail::Input<T>& b, const LstsqOptions&,
-                          Residuals, const Execution&);
-
-template <Scalar T>
-Lstsq<T, Batch> fit_batch(const BatchView<const T>& a, const BatchView<const T>& b, const LstsqOptions&,
-                          Residuals, const Execution&, Statuses*);
+/// `rcond` is the caller's, or `kernels::no_rcond`.
+template <class T>
+void lstsq(GraphBuilder& graph, const Source<T>& a, const Source<T>& b, double rcond, const Fit<T>& fit);
 
 }  // namespace eigentile::algorithms

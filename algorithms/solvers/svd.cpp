@@ -1,35 +1,12 @@
 #include "algorithms/solvers/svd.hpp"
 
-#include <eigentile/svd.hpp>
-
-#include "algorithms/graph/one_task.hpp"
-#include "algorithms/stages/band_reduction.hpp"
-#include "algorithms/stages/divide_and_conquer.hpp"
+#include "algorithms/solvers/registry.hpp"
+#include "algorithms/stages/reflectors.hpp"
+#include "algorithms/stages/tall_svd.hpp"
 #include "algorithms/stages/tiled_qr.hpp"
 #include "codelets/batch/svd.hpp"
 
 namespace eigentile::algorithms {
-
-template <class T>
-Region<double> decompose(GraphBuilder& graph, const Region<T>& a, const Region<T>& u, const Region<T>& v) {
-  using kernels::Problem;
-  const Index n = a.cols();
-  if (n == 0) {
-    fill(graph, u, 1);
-    return graph.workspace<double>(0, 1);
-  }
-  const Reduction<T> reduction = reduce_to_bidiagonal(graph, a);
-  if (v.empty()) return find_values<Real<T>>(graph, Problem::bidiagonal, reduction.diagonals, {0, n});
-
-  const auto spectrum = divide_and_conquer<Real<T>>(graph, Problem::bidiagonal, reduction.diagonals);
-  gather_vectors(graph, spectrum.right, spectrum.order, v);
-  gather_vectors(graph, spectrum.left, spectrum.order, u.col_block({0, n}));
-  fill(graph, u.col_block({n, u.cols()}), 1, n);
-  transform_back(graph, reduction.right, v, n);
-  transform_back(graph, reduction.left, u, n);
-  return spectrum.values;
-}
-
 namespace {
 
 struct ScaledValues {
@@ -59,52 +36,66 @@ ScaledValues decompose_tall(GraphBuilder& graph, const Source<T>& source, const 
 }
 
 }  // namespace
-}  // namespace eigentile::algorithms
 
-namespace eigentile::detail {
-
-using namespace algorithms;
-
-template <Scalar T>
-Svd<T, TiledMatrix> svd(const Input<T>& a, std::optional<SvdMode> vectors, const Execution& execution) {
-  const auto [m, n, device, location] = describe(a);
-  const bool wide = m < n;
-  const Index k = std::min(m, n);
-  const auto count_for = [&](Index order) { return !vectors ? 0 : (*vectors == SvdMode::full ? order : k); };
-  Shape shape = shape_of<T>(Solver::svd, std::max(m, n), k, m * count_for(m) + n * count_for(n), location);
-  shape.transposed = wide;
-  // For the sign convention.
-  shape.whole_columns = vectors.has_value();
-  GraphBuilder graph(vectors ? "svd" : "svdvals", device, shape, execution);
-  const TiledMatrix<T> u = graph.result<T>(m, count_for(m), graph.slabs());
-  const TiledMatrix<T> vh = graph.result<T>(count_for(n), n, graph.slabs());
-  if (graph.plan().one_task) {
-    const TiledMatrix<Real<T>> s = graph.result<Real<T>>(k, 1);
-    submit_whole<codelets::batch::Svd<T>>(graph, open(graph, a), u, s, vh);
-    return {u, s, vh};
-  }
-
-  const TiledMatrix<T> v = graph.workspace<T>(n, count_for(n), graph.slabs());
-  const auto [values, magnitude] =
-      decompose_tall<T>(graph, open(graph, a).adjoint(wide), wide ? v : u, wide ? u : v);
+template <class T>
+void svd(GraphBuilder& graph, const Source<T>& a, const Region<T>& u, const Region<Real<T>>& s,
+         const Region<T>& vh) {
+  const bool wide = a.rows() < a.cols();
+  const Index k = s.rows();
+  const TiledMatrix<T> v = graph.workspace<T>(vh.cols(), vh.rows(), graph.slabs());
+  const auto [values, magnitude] = decompose_tall<T>(graph, a.adjoint(wide), wide ? v : u, wide ? u : v);
   graph.stage("finish");
-  if (vectors) {
+  if (!u.empty() || !vh.empty()) {
     normalize_phases(graph, u.col_block({0, k}), v.col_block({0, k}));
     normalize_phases(graph, u.col_block({k, u.cols()}));
     normalize_phases(graph, v.col_block({k, v.cols()}));
     copy(graph, Source<T>{v}.adjoint(), vh);
   }
-  return {u, deliver_values<Real<T>>(graph, values, magnitude), vh};
+  deliver_values(graph, values, magnitude, s);
 }
 
-}  // namespace eigentile::detail
+namespace {
 
-namespace eigentile {
+template <class T>
+class SvdSolver final : public Solver {
+ public:
+  explicit SvdSolver(const Options& options) : Solver(options.vectors ? "svd" : "svdvals", options) {}
 
-#define INSTANTIATE(T)                                                                                \
-  template Region<double> algorithms::decompose<T>(GraphBuilder&, const Region<T>&, const Region<T>&, \
-                                                   const Region<T>&);                                 \
-  template Svd<T, TiledMatrix> detail::svd<T>(const Input<T>&, std::optional<SvdMode>, const Execution&);
+  Problem describe(std::span<const Array> inputs) const override {
+    const Index m = inputs[0].rows;
+    const Index n = inputs[0].cols;
+    const Index k = std::min(m, n);
+    const auto count_for = [&](Index order) { return !options.vectors ? 0 : (options.full ? order : k); };
+    Shape shape = shape_of<T>(Factorization::svd, std::max(m, n), k, m * count_for(m) + n * count_for(n));
+    shape.transposed = m < n;
+    // For the sign convention.
+    shape.whole_columns = options.vectors;
+    return {{ResultShape::matrix<T>(m, count_for(m), options.vectors), ResultShape::vector<Real<T>>(k),
+             ResultShape::matrix<T>(count_for(n), n, options.vectors)},
+            shape,
+            codelets::batch::svd_work<T>(m, n, count_for(std::max(m, n)))};
+  }
+
+  void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
+    svd(graph, arguments.input<T>(0), arguments.result<T>(0, graph.slabs()), arguments.result<Real<T>>(1),
+        arguments.result<T>(2, graph.slabs()));
+  }
+
+  void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
+    chunk.submit<codelets::batch::Svd<T>>(graph, chunk.input<T>(0), chunk.layouts[0], chunk.result<T>(0),
+                                          chunk.result<Real<T>>(1), chunk.result<T>(2));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_svd(detail::Type type, const Options& options) {
+  return make_typed<SvdSolver>(type, options);
+}
+
+#define INSTANTIATE(T)                                                                            \
+  template void svd<T>(GraphBuilder&, const Source<T>&, const Region<T>&, const Region<Real<T>>&, \
+                       const Region<T>&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
-}  // namespace eigentile
+}  // namespace eigentile::algorithms

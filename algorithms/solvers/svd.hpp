@@ -1,15 +1,12 @@
 #pragma once
 
-#include "algorithms/graph/builder.hpp"
+#include "algorithms/graph/source.hpp"
 
 namespace eigentile::algorithms {
 
-/// The tiling that `decompose` wants of its matrix, which is updated by columns and by rows in turn.
-inline Tiling two_sided_tiling(const GraphBuilder& graph) { return {graph.plan().slab, graph.plan().slab}; }
-
-/// a = u diag(values) v^H for a scaled matrix that is at least as tall as wide, which is overwritten.
-/// u has as many columns as a, or is square; v is square. With both empty, only the values are computed.
+/// a = u diag(s) vh, with thin or square factors by their shapes. With both empty, only `s` is computed.
 template <class T>
-Region<double> decompose(GraphBuilder& graph, const Region<T>& a, const Region<T>& u, const Region<T>& v);
+void svd(GraphBuilder& graph, const Source<T>& a, const Region<T>& u, const Region<Real<T>>& s,
+         const Region<T>& vh);
 
 }  // namespace eigentile::algorithms

@@ -127,10 +127,10 @@ void apply_from_right_by_columns(GraphBuilder& graph, const Region<T>& a, Index 
   const std::vector<Range> slabs = split({first, a.cols()}, graph.plan().slab);
   const Index terms = std::min(gpus, std::ssize(slabs));
   const Index first_owner = first / graph.plan().slab;
-  const TiledMatrix<T> parts = graph.workspace<T>(rows.size(), terms * k, {0, k});
-  const TiledMatrix<T> product = graph.workspace<T>(rows.size(), k);
-  distribute(parts.untyped(), {.cols = k, .first_owner = first_owner});
-  distribute(product.untyped(), {.first_owner = first_owner});
+  const TiledMatrix<T> parts =
+      graph.workspace<T>(rows.size(), terms * k, {0, k}, Distribution{.cols = k, .first_owner = first_owner});
+  const TiledMatrix<T> product =
+      graph.workspace<T>(rows.size(), k, {}, Distribution{.first_owner = first_owner});
   const auto part = [&](Index term) { return parts.col_block({term * k, (term + 1) * k}); };
   const auto v = [&](Range slab) { return h.v.row_block(shifted(slab, -first)); };
 
@@ -166,9 +166,9 @@ Reduction<T> reduce_to_tridiagonal(GraphBuilder& graph, const Region<T>& a) {
   const Index n = a.rows();
   const TiledMatrix<T> band = make_band<T>(graph, n);
   const Panels<T> panels(graph, a.row_block({std::min(band_width, n), n}));
-  const TiledMatrix<T> product = graph.workspace<T>(n, band_width, {graph.plan().slab, 0});
-  const TiledMatrix<T> factors = graph.workspace<T>(n, 3 * band_width);
-  for (const auto& by_rows : {product, factors}) distribute(by_rows.untyped(), {.rows = graph.plan().slab});
+  const Distribution by_rows{.rows = graph.plan().slab};
+  const TiledMatrix<T> product = graph.workspace<T>(n, band_width, {graph.plan().slab, 0}, by_rows);
+  const TiledMatrix<T> factors = graph.workspace<T>(n, 3 * band_width, {}, by_rows);
   graph.fuse(typeid(HermitianBandSteps<T>), [&] {
     for (const Range cols : split(n, band_width)) {
       const auto h = cols.end < n ? panels.factor(graph, cols) : typename Panels<T>::Factored{};

@@ -29,9 +29,10 @@ template <class T>
 Region<double> measure_columns(GraphBuilder& graph, const Source<T>& source, Tiling piece) {
   const std::vector<Range> heights =
       source.rows() == 0 ? std::vector<Range>(1) : split(source.rows(), piece.rows);
-  const Region<double> each = graph.workspace<double>(source.cols(), std::ssize(heights), {piece.cols, 1});
-  distribute(each.untyped(), heights.size() == 1 ? runtime::Distribution{.rows = piece.cols}
-                                                 : runtime::Distribution{.cols = 1});
+  const Distribution owners =
+      heights.size() == 1 ? Distribution{.rows = piece.cols} : Distribution{.cols = 1};
+  const Region<double> each =
+      graph.workspace<double>(source.cols(), std::ssize(heights), {piece.cols, 1}, owners);
   for (const Range cols : split(source.cols(), piece.cols)) {
     for (Index k = 0; k < std::ssize(heights); ++k) {
       const Source<T> block = source.block(heights[k], cols);

@@ -77,14 +77,10 @@ class Tree {
  private:
   template <class T>
   Region<T> per_position(Index cols = 1) const {
-    const Region<T> matrix = graph_.workspace<T>(size_, cols, {tile_, 0});
-    distribute(matrix.untyped(), {.rows = slab_});
-    return matrix;
+    return graph_.workspace<T>(size_, cols, {tile_, 0}, Distribution{.rows = slab_});
   }
   Region<R> square(Index size) const {
-    const Region<R> matrix = graph_.workspace<R>(size, size, {0, tile_});
-    distribute(matrix.untyped(), {.cols = slab_});
-    return matrix;
+    return graph_.workspace<R>(size, size, {0, tile_}, Distribution{.cols = slab_});
   }
   Level level_of(Range window, Index width, Index period) const {
     return {problem_, window.begin, window.size(), width, period, std::numeric_limits<R>::epsilon()};
@@ -139,8 +135,8 @@ class Tree {
   void merge_by_columns(const Level& level, Range positions, Side side, const Vectors<R>& vectors) {
     const Range window{level.first, level.first + level.size};
     const Range cols = shifted(positions, level.first);
-    const Region<R> coefficients = graph_.workspace<R>(level.width, cols.size());
-    distribute(coefficients.untyped(), {.first_owner = cols.begin / slab_});
+    const Region<R> coefficients =
+        graph_.workspace<R>(level.width, cols.size(), {}, Distribution{.first_owner = cols.begin / slab_});
     graph_.submit<codelets::FormCoefficients<R>>(level, positions, side, poles_.row_block(window),
                                                  deflation_.row_block(window), roots_.row_block(window),
                                                  weights_.row_block(window), coefficients);
@@ -198,7 +194,7 @@ Region<double> find_values(GraphBuilder& graph, Problem problem, const Region<do
 template <class T>
 void gather_vectors(GraphBuilder& graph, const Region<Real<T>>& vectors, const Region<Index>& order,
                     const Region<T>& z) {
-  distribute(z.untyped(), graph.plan().vector_distribution);
+  redistribute(z.untyped(), graph.plan().vector_distribution);
   for (const Range slab : split(z.cols(), graph.plan().vector_slab)) {
     for (const Range rows : split(z.rows(), graph.plan().gathered_rows)) {
       const Range nonzero{std::min(rows.begin, vectors.rows()), std::min(rows.end, vectors.rows())};

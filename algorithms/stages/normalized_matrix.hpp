@@ -2,7 +2,7 @@
 // least norm where the caller's units would lose it.
 #pragma once
 
-#include "algorithms/solvers/svd.hpp"
+#include "algorithms/stages/tall_svd.hpp"
 #include "algorithms/stages/tiled_qr.hpp"
 #include "codelets/elementwise/normalize_columns.hpp"
 #include "codelets/least_squares/pivoted_qr.hpp"

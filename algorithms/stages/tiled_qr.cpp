@@ -86,6 +86,7 @@ void PanelQr<T>::apply_merge(GraphBuilder& graph, Side side, Op op, const Region
 
 template <class T>
 TiledQr<T>::TiledQr(GraphBuilder& graph, Extents extents) : width_(graph.plan().panel) {
+  if (graph.placement().stays_on_one_gpu()) only_gpu_ = graph.data();
   const auto [m, n] = extents;
   const Index k = std::min(m, n);
   a_ = graph.workspace<T>(m, n, {graph.plan().domain, k > width_ ? width_ : graph.plan().slab});

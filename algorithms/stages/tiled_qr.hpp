@@ -56,6 +56,8 @@ class TiledQr {
   /// Of the reflectors that one task applies.
   Tiling largest_leaf() const;
   bool pending() const { return is_pending(a_.untyped()); }
+  /// Whether all the reflectors were made on this GPU, and on no other device.
+  bool is_all_on(Device gpu) const { return only_gpu_ == gpu; }
 
   /// R of the scaled matrix.
   void copy_r(GraphBuilder& graph, const Region<T>& r) const { copy_r(graph, r, {0, r.cols()}, {}); }
@@ -79,6 +81,7 @@ class TiledQr {
   TiledMatrix<T> diagonal_blocks_;
   Magnitude magnitude_;
   Index width_;
+  std::optional<Device> only_gpu_;
   std::vector<PanelQr<T>> panels_;
 };
 

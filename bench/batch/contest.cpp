@@ -1,6 +1,6 @@
 #include "bench/batch/contest.hpp"
 
-#include <eigentile/batched.hpp>
+#include <eigentile/eigentile.hpp>
 #include <eigentile/settings.hpp>
 #include <future>
 

@@ -1,7 +1,7 @@
 add_executable(eigentile-time-tasks task_times.cpp time_tasks.cpp ../common/timing.cpp)
-eigentile_may_include(eigentile-time-tasks PRIVATE bench algorithms kernels runtime)
+eigentile_may_include(eigentile-time-tasks PRIVATE bench algorithms runtime tests/support)
 target_link_libraries(eigentile-time-tasks PRIVATE eigentile::eigentile CLI11::CLI11)
-# It replaces one of the library's functions.
+# It replaces two of the library's functions.
 set_target_properties(eigentile-time-tasks PROPERTIES ENABLE_EXPORTS ON)
 
 pkg_check_modules(simgrid IMPORTED_TARGET simgrid)
@@ -10,10 +10,10 @@ if(NOT simgrid_FOUND)
   return()
 endif()
 
-# The library's own objects, but for the file that finds the GPUs.
+# The library's own objects, but for its policy and the file that finds the GPUs.
 add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cpp ../common/timing.cpp
   $<TARGET_OBJECTS:eigentile_algorithms> $<TARGET_OBJECTS:eigentile_kernels>
-  "$<FILTER:$<TARGET_OBJECTS:eigentile_runtime>,EXCLUDE,/devices[.]cpp>")
+  "$<FILTER:$<TARGET_OBJECTS:eigentile_runtime>,EXCLUDE,/(devices|policy)[.]cpp>")
 eigentile_may_include(eigentile-simulate PRIVATE bench algorithms runtime)
 target_link_libraries(eigentile-simulate PRIVATE
   eigentile_headers eigentile_starpu eigentile_openblas eigentile_cuda_libraries CLI11::CLI11 PkgConfig::simgrid)

@@ -7,6 +7,7 @@
 #include <eigentile/memory.hpp>
 #include <map>
 
+#include "runtime/config/policy.hpp"
 #include "runtime/cores/scheduler.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/trace/wording.hpp"
@@ -134,10 +135,18 @@ class RecordingGpu final : public Gpu {
   void while_current(const std::function<void()>& action) override { action(); }
   bool has_nvlink_to(int /*peer*/) override { return recording().script.link.is_nvlink; }
   void connect(Gpu& /*peer*/) override {}
-  void order_after(Stream /*stream*/, std::span<Gpu* const> /*peers*/) override {}
+  CallersStream inspect(Stream /*stream*/) override { return {}; }
+  bool is_idle(Stream /*stream*/) override { return true; }
+  void when_reached(Stream /*stream*/, std::function<void()> action) override { action(); }
+  MemorySource graph_memory(Stream /*stream*/) override { return addresses_only(); }
+  void share_with_graph(Stream /*stream*/, const runtime::Buffer& /*memory*/) override {}
+  std::unique_ptr<CallStreams> open_streams(const CallersStream& /*callers*/) override {
+    throw ResourceError("the stream executor is not simulated");
+  }
   double look() override { return 0; }
   double backlog_seconds() override { return 0; }
-  void copy_after_default_stream(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) override {}
+  void copy_after(Stream /*stream*/, void* /*target*/, const void* /*source*/,
+                  std::size_t /*bytes*/) override {}
 
  private:
   GpuInfo info_;
@@ -172,8 +181,14 @@ Script record(int gpus, const Link& link, const std::function<void()>& call) {
 
 }  // namespace eigentile::simulate
 
-// In place of runtime/gpu/cuda/devices.cpp.
+// In place of runtime/config/policy.cpp and runtime/gpu/cuda/devices.cpp.
 namespace eigentile::runtime {
+
+const Policy& default_policy() {
+  // The tasks of one GPU are the same under each executor, and only the shared streams are recorded.
+  static constexpr Policy policy{.uses_callers_stream = false};
+  return policy;
+}
 
 const GpuSurvey& survey_gpus() {
   static const GpuSurvey survey = [] {

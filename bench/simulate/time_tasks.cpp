@@ -5,11 +5,12 @@
 #include <mutex>
 #include <random>
 
-#include "algorithms/graph/builder.hpp"
+#include "algorithms/graph/plan.hpp"
 #include "bench/simulate/task_times.hpp"
 #include "bench/simulate/works.hpp"
 #include "runtime/place/cost_model.hpp"
 #include "runtime/trace/wording.hpp"
+#include "tests/support/replaced.hpp"
 
 namespace eigentile::simulate {
 namespace {
@@ -48,24 +49,11 @@ Matrix<double> make_input(Index order) {
   return a;
 }
 
-/// Gives the following calls the plan that so many GPUs would get.
-void plan_as_for(int gpus, const Work& work, Index n) {
-  static algorithms::Plan plan;
-  algorithms::override_plans(nullptr);
-  if (gpus == 1 || !work.solver) return;
-  runtime::Gpu* gpu = &runtime::start_gpu(0);
-  const runtime::Placement placement{.data = Device::gpu(),
-                                     .gpu = gpu,
-                                     .peers = std::vector(gpus - 1, gpu),
-                                     .memory_limits = std::vector(gpus, runtime::MemoryPool::unlimited),
-                                     .gpu_first = true};
-  plan = make_plan(algorithms::shape_of<double>(*work.solver, n, n, work.squares_of_vectors * n * n),
-                   placement, {});
-  algorithms::override_plans([](algorithms::Plan& made) { made = plan; });
-}
+/// The solvers get the plans of so many GPUs.
+int gpus_planned_for = 1;
 
 void call(const std::string& name, int gpus, const Matrix<double>& a) {
-  plan_as_for(gpus, works().at(name), a.rows());
+  gpus_planned_for = gpus;
   works().at(name).call(a.view());
 }
 
@@ -86,7 +74,7 @@ void time_tasks(const Options& options) {
   std::cout << "| Work | Planned for GPUs | s on one " << gpu.info().name << " |\n|---|--:|--:|\n";
   for (const std::string& work : options.works) {
     for (const int gpus : options.gpus) {
-      if (gpus != options.gpus[0] && !works().at(work).solver) continue;
+      if (gpus != options.gpus[0] && !works().at(work).is_tiled) continue;
       call(work, gpus, a);
       std::cout << "| " << work << " | " << gpus << " | " << last_report().seconds << " |\n" << std::flush;
       log.times.save(options.file);
@@ -118,6 +106,18 @@ void eigentile::runtime::CostModel::record(const Task& task, const Gpu* /*gpu*/,
   simulate::Log& log = simulate::task_log();
   const std::lock_guard lock(log.mutex);
   if (log.is_open) log.times.add(codelet_name(task.body->codelet().name()), task.cost, seconds);
+}
+
+/// Takes the place of the library's planner, and asks that as if there were more GPUs.
+eigentile::algorithms::Plan eigentile::algorithms::make_plan(const Shape& shape,
+                                                             const runtime::Placement& placement,
+                                                             std::optional<Tiling> tiling) {
+  runtime::Placement pretended = placement;
+  if (const int gpus = simulate::gpus_planned_for; gpus > 1) {
+    pretended.peers.assign(gpus - 1, placement.gpu);
+    pretended.memory_limits.assign(gpus, runtime::MemoryPool::unlimited);
+  }
+  return test::replaced<make_plan>()(shape, pretended, tiling);
 }
 
 int main(int argc, char** argv) {

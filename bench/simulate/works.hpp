@@ -3,10 +3,7 @@
 
 #include <eigentile/eigentile.hpp>
 #include <map>
-#include <optional>
 #include <string>
-
-#include "algorithms/graph/plan.hpp"
 
 namespace eigentile::simulate {
 
@@ -16,9 +13,8 @@ inline constexpr Index member_order = 200;
 
 struct Work {
   void (*call)(const Input&);
-  /// If it is one of the tiled solvers, which, and how many squares of vectors it returns.
-  std::optional<algorithms::Solver> solver{};
-  Index squares_of_vectors = 0;
+  /// Whether it is one of the tiled solvers, whose tasks depend on the number of GPUs.
+  bool is_tiled = false;
 };
 
 inline void solve_batch(const Input& a) {
@@ -29,10 +25,9 @@ inline void solve_batch(const Input& a) {
 }
 
 inline const std::map<std::string, Work>& works() {
-  using algorithms::Solver;
-  static const std::map<std::string, Work> all{{"qr", {[](const Input& a) { qr(a, QrMode::r); }, Solver::qr}},
-                                               {"eigh", {[](const Input& a) { eigh(a); }, Solver::eigh, 1}},
-                                               {"svd", {[](const Input& a) { svd(a); }, Solver::svd, 2}},
+  static const std::map<std::string, Work> all{{"qr", {[](const Input& a) { qr(a, QrMode::r); }, true}},
+                                               {"eigh", {[](const Input& a) { eigh(a); }, true}},
+                                               {"svd", {[](const Input& a) { svd(a); }, true}},
                                                {"matmul", {[](const Input& a) { matmul(a, a); }}},
                                                {"batch", {solve_batch}}};
   return all;

@@ -23,6 +23,12 @@ struct Layout {
   /// Instead, the tile is the one member.
   std::optional<Orientation> whole_tile{};
 
+  Layout adjoint() const {
+    Layout other{cols, rows, col_stride, row_stride, !conjugated, offset, numbering};
+    if (whole_tile) other.whole_tile = {!whole_tile->transposed, !whole_tile->conjugated};
+    return other;
+  }
+
   template <class T>
   Members<T> of(Tile<const T> stored) const {
     if (whole_tile) return {whole_tile->of(stored)};

@@ -76,9 +76,9 @@ class Batch {
 
   Batch() = default;
 
-  /// The elements are not initialised.
-  Batch(std::vector<Index> shape, Index rows, Index cols, Device device = {})
-      : elements_(detail::checked_product({{rows, cols}}), detail::checked_product(shape), device),
+  /// The elements are not initialised. On a GPU they are taken and freed in the order of `stream`.
+  Batch(std::vector<Index> shape, Index rows, Index cols, Device device = {}, Stream stream = nullptr)
+      : elements_(detail::checked_product({{rows, cols}}), detail::checked_product(shape), device, stream),
         shape_(std::move(shape)),
         rows_(rows),
         cols_(cols) {}
@@ -140,24 +140,5 @@ template <class A>
 concept BatchInput =
     Scalar<typename A::Element> && (std::convertible_to<A, BatchView<const typename A::Element>> ||
                                     std::same_as<A, Batch<typename A::Element>>);
-
-namespace detail {
-
-/// A view in place of the Matrix or Batch that owns the elements, for a call that waits for its result.
-template <class A>
-auto borrowed(const A& a) {
-  if constexpr (requires { a.view(); }) {
-    return a.view();
-  } else {
-    return a;
-  }
-}
-
-template <BatchInput A>
-BatchView<const typename A::Element> members(const A& batch) {
-  return borrowed(batch);
-}
-
-}  // namespace detail
 
 }  // namespace eigentile

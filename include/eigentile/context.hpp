@@ -47,7 +47,7 @@ enum class Fault : int {
   /// Becomes NumericalError.
   numerical,
   /// A bounded wait for another block ran out. Becomes ResourceError.
-  stalled,
+  stalled = 5,
 };
 
 /// A GPU. Queue work on `stream()` and return: do not wait for it.

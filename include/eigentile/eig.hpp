@@ -1,7 +1,7 @@
 // Eigenvalues and right eigenvectors of any square matrix.
 #pragma once
 
-#include <eigentile/input.hpp>
+#include <eigentile/detail/forms.hpp>
 
 namespace eigentile {
 
@@ -15,33 +15,42 @@ struct Eig {
 };
 
 namespace detail {
-template <Scalar T>
-Eig<T, TiledMatrix> eig(const Input<T>& a, bool with_vectors, const Execution&);
+using AsEig = AsStruct<Eig, 0, 1>;
+}
+
+template <SolverInput A>
+auto eig(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsEig>({"eig"}, execution, statuses, a);
+}
+
+template <SolverInput A>
+auto eigvals(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsOne<Complex, 0>>({"eig", {.vectors = false}}, execution, statuses, a);
 }
 
 namespace async {
 
 template <MatrixInput A>
 auto eig(const A& a, const Execution& execution = {}) {
-  return detail::eig<typename A::Element>(a, true, execution);
+  return detail::start_as<detail::AsEig>({"eig"}, execution, a);
 }
 
 template <MatrixInput A>
 auto eigvals(const A& a, const Execution& execution = {}) {
-  return detail::eig<typename A::Element>(a, false, execution).values;
+  return detail::start_as<detail::AsOne<Complex, 0>>({"eig", {.vectors = false}}, execution, a);
 }
 
 }  // namespace async
 
-template <MatrixInput A>
-Eig<typename A::Element> eig(const A& a, const Execution& execution = {}) {
-  const auto pending = async::eig(a, execution);
-  return {pending.values.get(), pending.vectors.get()};
+namespace into {
+
+template <ArrayInput A, class T = typename A::Element>
+void eig(const A& a, const Output<Complex<T>>& values, const Output<Complex<T>>& vectors,
+         const Execution& execution = {}, const Output<Status>& statuses = {}) {
+  detail::solve_into({"eig", {.vectors = vectors.array.has_value()}}, {detail::array_of(a)},
+                     {values.array, vectors.array, statuses.array}, execution);
 }
 
-template <MatrixInput A>
-auto eigvals(const A& a, const Execution& execution = {}) {
-  return async::eigvals(a, execution).get();
-}
+}  // namespace into
 
 }  // namespace eigentile

@@ -1,7 +1,6 @@
 // The whole C++ API. See docs/api.md.
 #pragma once
 
-#include <eigentile/batched.hpp>
 #include <eigentile/blas.hpp>
 #include <eigentile/config.hpp>
 #include <eigentile/eig.hpp>

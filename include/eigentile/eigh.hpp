@@ -1,7 +1,7 @@
 // Eigenvalues and eigenvectors of a real symmetric or complex Hermitian matrix.
 #pragma once
 
-#include <eigentile/input.hpp>
+#include <eigentile/detail/forms.hpp>
 #include <optional>
 
 namespace eigentile {
@@ -22,33 +22,49 @@ struct Eigh {
 };
 
 namespace detail {
-template <Scalar T>
-Eigh<T, TiledMatrix> eigh(const Input<T>& a, const EighOptions&, bool with_vectors, const Execution&);
+using AsEigh = AsStruct<Eigh, 0, 1>;
+inline Routine eigh_routine(const EighOptions& options, bool vectors) {
+  return {"eigh", {.vectors = vectors, .triangle = options.triangle, .subset = options.subset}};
+}
+}  // namespace detail
+
+template <SolverInput A>
+auto eigh(const A& a, const EighOptions& options = {}, const Execution& execution = {},
+          Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsEigh>(detail::eigh_routine(options, true), execution, statuses, a);
+}
+
+template <SolverInput A>
+auto eigvalsh(const A& a, const EighOptions& options = {}, const Execution& execution = {},
+              Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsOne<Real, 0>>(detail::eigh_routine(options, false), execution, statuses,
+                                                  a);
 }
 
 namespace async {
 
 template <MatrixInput A>
 auto eigh(const A& a, const EighOptions& options = {}, const Execution& execution = {}) {
-  return detail::eigh<typename A::Element>(a, options, true, execution);
+  return detail::start_as<detail::AsEigh>(detail::eigh_routine(options, true), execution, a);
 }
 
 template <MatrixInput A>
 auto eigvalsh(const A& a, const EighOptions& options = {}, const Execution& execution = {}) {
-  return detail::eigh<typename A::Element>(a, options, false, execution).values;
+  return detail::start_as<detail::AsOne<Real, 0>>(detail::eigh_routine(options, false), execution, a);
 }
 
 }  // namespace async
 
-template <MatrixInput A>
-Eigh<typename A::Element> eigh(const A& a, const EighOptions& options = {}, const Execution& execution = {}) {
-  const auto pending = async::eigh(a, options, execution);
-  return {pending.values.get(), pending.vectors.get()};
+namespace into {
+
+template <ArrayInput A, class T = typename A::Element>
+void eigh(const A& a, const Output<Real<T>>& values, const OutputOf<A>& vectors,
+          const EighOptions& options = {}, const Execution& execution = {},
+          const Output<Status>& statuses = {}) {
+  detail::solve_into(detail::eigh_routine(options, vectors.array.has_value()), {detail::array_of(a)},
+                     {values.array, vectors.array, statuses.array}, execution);
 }
 
-template <MatrixInput A>
-auto eigvalsh(const A& a, const EighOptions& options = {}, const Execution& execution = {}) {
-  return async::eigvalsh(a, options, execution).get();
-}
+}  // namespace into
 
 }  // namespace eigentile

@@ -5,6 +5,7 @@
 #include <eigentile/device.hpp>
 #include <eigentile/scalar.hpp>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -34,6 +35,12 @@ struct Execution {
   bool stay_on_host = false;
   /// As EIGENTILE_DETERMINISTIC=1, for this operation alone.
   bool deterministic = false;
+  /// If false, a solver on GPU data returns once its work is queued on `stream`. Its input must then stay
+  /// unchanged in that stream's order. On any device, a matrix that fails gets NaN and nothing is thrown.
+  bool wait = true;
+  /// Supplies a solver's GPU workspace: so many bytes, aligned to 256 and usable in the order of `stream`, or
+  /// null. It is called on the calling thread, and each block is dropped there before the solver returns.
+  std::function<std::shared_ptr<void>(std::size_t bytes)> workspace{};
 };
 
 /// Times are sums over tasks, which may run side by side.

@@ -1,28 +1,55 @@
-// What the solvers accept: a View, a Matrix or a TiledMatrix. None of them changes it.
+// What the solvers accept. None of them changes its input.
 #pragma once
 
 #include <concepts>
-#include <eigentile/tiled_matrix.hpp>
-#include <variant>
+#include <eigentile/detail/array.hpp>
+#include <optional>
+#include <vector>
 
 namespace eigentile {
 
-namespace detail {
+/// A View, a Matrix or a TiledMatrix. An asynchronous call keeps the last two alive; the memory behind a View
+/// must outlive it.
+template <class A, class T = typename A::Element>
+concept MatrixInput = Scalar<T> && (std::derived_from<A, View<T>> || std::derived_from<A, View<const T>> ||
+                                    std::derived_from<A, Matrix<T>> || std::derived_from<A, TiledMatrix<T>>);
 
-template <Scalar T>
-struct Input {
-  Input(View<const T> view) : matrix(view) {}
-  Input(View<T> view) : matrix(View<const T>(view)) {}
-  Input(const Matrix<T>& owned) : matrix(TiledMatrix<T>(owned)) {}
-  Input(const TiledMatrix<T>& tiled) : matrix(tiled) {}
+/// A std::vector of views or matrices, of any sizes.
+template <class A>
+concept ListInput =
+    std::same_as<A, std::vector<typename A::value_type>> && MatrixInput<typename A::value_type> &&
+    !std::same_as<typename A::value_type, TiledMatrix<typename A::value_type::Element>>;
 
-  std::variant<View<const T>, TiledMatrix<T>> matrix;
+template <class A>
+concept BatchOrList = BatchInput<A> || ListInput<A>;
+
+/// A batch gives a result made of batches, with its own leading dimensions, and a list a std::vector of
+/// results. By default a member that fails throws, and `Error::member` is its number. Given `statuses`, a
+/// solver stores one for each member there instead, and the results of those that failed are NaN.
+template <class A>
+concept SolverInput = MatrixInput<A> || BatchOrList<A>;
+
+/// A matrix, or a batch.
+template <class A>
+concept ArrayInput = MatrixInput<A> || BatchInput<A>;
+
+/// Where a solver in the namespace `into` writes one result: on the input's device, with its batch axes.
+/// An empty one stands for a result that is not wanted. Packed column-major members are written in place;
+/// other layouts, and memory that the input has too, by way of a copy.
+template <class T>
+struct Output {
+  Output() = default;
+  Output(const View<T>& view) : array(detail::array_of(view)) {}
+  Output(const Matrix<T>& matrix) : array(detail::array_of(matrix)) {}
+  Output(const BatchView<T>& view) : array(detail::array_of(view)) {}
+  Output(const Batch<T>& batch) : array(detail::array_of(batch)) {}
+
+  /// For the library's own templates.
+  std::optional<detail::Array> array;
 };
 
-}  // namespace detail
-
-/// An asynchronous call keeps a Matrix or a TiledMatrix alive. The memory behind a View must outlive it.
-template <class A, class T = typename A::Element>
-concept MatrixInput = Scalar<T> && std::convertible_to<A, detail::Input<T>>;
+/// For a result of the input's own type.
+template <ArrayInput A>
+using OutputOf = Output<typename A::Element>;
 
 }  // namespace eigentile

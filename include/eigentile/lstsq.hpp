@@ -1,7 +1,7 @@
 // Linear least squares.
 #pragma once
 
-#include <eigentile/input.hpp>
+#include <eigentile/detail/forms.hpp>
 #include <optional>
 
 namespace eigentile {
@@ -26,28 +26,60 @@ struct Lstsq {
 };
 
 namespace detail {
-template <Scalar T>
-Lstsq<T, TiledMatrix> lstsq(const Input<T>& a, const Input<T>& b, const LstsqOptions&, const Execution&);
+
+struct AsLstsq {
+  template <class T, template <class> class Holder, class Result>
+  static Lstsq<T, Holder> read(const std::vector<Result>& results, const Execution& execution) {
+    if constexpr (std::same_as<Holder<T>, Matrix<T>>) {
+      Lstsq<T> fit{Held<Array>{results[0]}, Held<Array>{results[1]}, 0, Held<Array>{results[3]}};
+      copy_bytes(&fit.rank, Device::host(), results[2].data, fit.x.device(), sizeof fit.rank,
+                 execution.stream);
+      if (fit.rank != fit.x.rows()) fit.residuals = fit.residuals.reshaped(0, 1);
+      return fit;
+    } else {
+      return AsStruct<Lstsq, 0, 1, 2, 3>::read<T, Holder>(results, execution);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `a` and `b` are matrices, batches with the same dimensions, or lists of one length. Where the rank is a
+/// number, the call waits for it.
+template <SolverInput A, SolverInput B>
+  requires std::same_as<detail::ElementOf<A>, detail::ElementOf<B>> && (BatchInput<A> == BatchInput<B>) &&
+           (ListInput<A> == ListInput<B>)
+auto lstsq(const A& a, const B& b, const LstsqOptions& options = {}, const Execution& execution = {},
+           Statuses* statuses = nullptr) {
+  const detail::Routine routine{
+      .name = "lstsq", .options = {.rcond = options.rcond}, .must_wait = !BatchInput<A>};
+  return detail::solve_as<detail::AsLstsq>(routine, execution, statuses, a, b);
 }
 
 namespace async {
 
 template <MatrixInput A, MatrixInput<typename A::Element> B>
 auto lstsq(const A& a, const B& b, const LstsqOptions& options = {}, const Execution& execution = {}) {
-  return detail::lstsq<typename A::Element>(a, b, options, execution);
+  return detail::start_as<detail::AsLstsq>({"lstsq", {.rcond = options.rcond}}, execution, a, b);
 }
 
 }  // namespace async
 
-template <MatrixInput A, MatrixInput<typename A::Element> B>
-Lstsq<typename A::Element> lstsq(const A& a, const B& b, const LstsqOptions& options = {},
-                                 const Execution& execution = {}) {
-  const auto pending = async::lstsq(a, b, options, execution);
-  const Index rank = pending.rank.get().to(Device::host())[0];
-  using Residuals = Matrix<Real<typename A::Element>>;
-  return {pending.x.get(),
-          rank == pending.x.rows() ? pending.residuals.get() : Residuals(0, 1, pending.x.device()), rank,
-          pending.singular_values.get()};
+namespace into {
+
+/// `residuals` has an entry for each column of b, at any rank and for any shape.
+template <ArrayInput A, ArrayInput B, class T = typename A::Element>
+  requires std::same_as<T, typename B::Element>
+void lstsq(const A& a, const B& b, const OutputOf<A>& x, const Output<Real<T>>& residuals = {},
+           const Output<Index>& rank = {}, const Output<Real<T>>& singular_values = {},
+           const LstsqOptions& options = {}, const Execution& execution = {},
+           const Output<Status>& statuses = {}) {
+  detail::solve_into({"lstsq", {.rcond = options.rcond, .all_residuals = residuals.array.has_value()}},
+                     {detail::array_of(a), detail::array_of(b)},
+                     {x.array, residuals.array, rank.array, singular_values.array, statuses.array},
+                     execution);
 }
+
+}  // namespace into
 
 }  // namespace eigentile

@@ -9,9 +9,6 @@
 
 namespace eigentile {
 
-template <class T>
-class TiledMatrix;
-
 /// Copies of a Matrix share its elements, as NumPy arrays do; `to` makes an independent one.
 /// A vector is a matrix with one column.
 template <class T>
@@ -21,9 +18,9 @@ class Matrix {
 
   Matrix() = default;
 
-  /// The elements are not initialised.
-  Matrix(Index rows, Index cols, Device device = {})
-      : Matrix(detail::allocate(device, rows, cols, sizeof(T)), rows, cols, device) {}
+  /// The elements are not initialised. On a GPU they are taken and freed in the order of `stream`.
+  Matrix(Index rows, Index cols, Device device = {}, Stream stream = nullptr)
+      : Matrix(detail::allocate(device, rows, cols, sizeof(T), stream), rows, cols, device) {}
 
   /// Over packed column-major elements, which it shares.
   Matrix(std::shared_ptr<void> elements, Index rows, Index cols, Device device)
@@ -70,9 +67,10 @@ class Matrix {
     return copy;
   }
 
- private:
-  friend class TiledMatrix<T>;
+  /// For the library's own templates.
+  const detail::Buffer& buffer() const { return buffer_; }
 
+ private:
   detail::Buffer buffer_;
   Index rows_ = 0;
   Index cols_ = 0;

@@ -1,7 +1,7 @@
 // The QR factorisation.
 #pragma once
 
-#include <eigentile/input.hpp>
+#include <eigentile/detail/forms.hpp>
 #include <memory>
 
 namespace eigentile {
@@ -47,65 +47,90 @@ struct RawQr {
 };
 
 namespace detail {
+
+using AsQr = AsStruct<Qr, 0, 1>;
+using AsRawQr = AsStruct<RawQr, 0, 1>;
+inline Routine qr_routine(QrMode mode) {
+  return {"qr", {.vectors = mode != QrMode::r, .full = mode == QrMode::complete}};
+}
+
+// Unless `is_async`, the caller must wait for the result at once.
 template <Scalar T>
-RawQr<T, TiledMatrix> qr_raw(const Input<T>& a, const Execution&);
+QrFactors<T, TiledMatrix> qr_factor(const Array& a, bool is_async, const Execution&);
 template <Scalar T>
-Qr<T, TiledMatrix> qr(const Input<T>& a, QrMode, const Execution&);
-template <Scalar T>
-QrFactors<T, TiledMatrix> qr_factor(const Input<T>& a, const Execution&);
-template <Scalar T>
-TiledMatrix<T> apply_q(const algorithms::TiledQr<T>* reflectors, Side, Op, const Input<T>& c,
+TiledMatrix<T> apply_q(const algorithms::TiledQr<T>* reflectors, Side, Op, const Array& c, bool is_async,
                        const Execution&);
+
 }  // namespace detail
+
+template <SolverInput A>
+auto qr(const A& a, QrMode mode = QrMode::reduced, const Execution& execution = {},
+        Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsQr>(detail::qr_routine(mode), execution, statuses, a);
+}
+
+template <SolverInput A>
+auto qr_raw(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsRawQr>({"qr_raw"}, execution, statuses, a);
+}
+
+template <MatrixInput A>
+QrFactors<typename A::Element> qr_factor(const A& a, const Execution& execution = {}) {
+  const auto pending = detail::qr_factor<typename A::Element>(detail::array_of(a), false, execution);
+  return {pending.reflectors, pending.r.get()};
+}
+
+/// op(Q) c on the left side, or c op(Q) on the right, for the complete m x m factor Q.
+template <class T, template <class> class Holder, MatrixInput<T> C>
+Matrix<T> apply_q(const QrFactors<T, Holder>& factors, Side side, Op op, const C& c,
+                  const Execution& execution = {}) {
+  return detail::apply_q<T>(factors.reflectors.get(), side, op, detail::array_of(c), false, execution).get();
+}
 
 namespace async {
 
 template <MatrixInput A>
 auto qr(const A& a, QrMode mode = QrMode::reduced, const Execution& execution = {}) {
-  return detail::qr<typename A::Element>(a, mode, execution);
-}
-
-template <MatrixInput A>
-auto qr_factor(const A& a, const Execution& execution = {}) {
-  return detail::qr_factor<typename A::Element>(a, execution);
+  return detail::start_as<detail::AsQr>(detail::qr_routine(mode), execution, a);
 }
 
 template <MatrixInput A>
 auto qr_raw(const A& a, const Execution& execution = {}) {
-  return detail::qr_raw<typename A::Element>(a, execution);
+  return detail::start_as<detail::AsRawQr>({"qr_raw"}, execution, a);
 }
 
-/// op(Q) c on the left side, or c op(Q) on the right, for the complete m x m factor Q.
+template <MatrixInput A>
+auto qr_factor(const A& a, const Execution& execution = {}) {
+  return detail::qr_factor<typename A::Element>(detail::array_of(a), true, execution);
+}
+
 template <class T, template <class> class Holder, MatrixInput<T> C>
 TiledMatrix<T> apply_q(const QrFactors<T, Holder>& factors, Side side, Op op, const C& c,
                        const Execution& execution = {}) {
-  return detail::apply_q<T>(factors.reflectors.get(), side, op, c, execution);
+  return detail::apply_q<T>(factors.reflectors.get(), side, op, detail::array_of(c), true, execution);
 }
 
 }  // namespace async
 
-template <MatrixInput A>
-Qr<typename A::Element> qr(const A& a, QrMode mode = QrMode::reduced, const Execution& execution = {}) {
-  const auto pending = async::qr(a, mode, execution);
-  return {pending.q.get(), pending.r.get()};
+namespace into {
+
+/// The shape of `q` chooses between the thin and the square factor. `r` has k rows, or as many as `q` has
+/// columns.
+template <ArrayInput A>
+void qr(const A& a, const OutputOf<A>& q, const OutputOf<A>& r, const Execution& execution = {},
+        const Output<Status>& statuses = {}) {
+  const detail::Array input = detail::array_of(a);
+  const bool full = q.array && q.array->cols > std::min(input.rows, input.cols);
+  detail::solve_into({"qr", {.vectors = q.array.has_value(), .full = full}}, {input},
+                     {q.array, r.array, statuses.array}, execution);
 }
 
-template <MatrixInput A>
-QrFactors<typename A::Element> qr_factor(const A& a, const Execution& execution = {}) {
-  const auto pending = async::qr_factor(a, execution);
-  return {pending.reflectors, pending.r.get()};
+template <ArrayInput A>
+void qr_raw(const A& a, const OutputOf<A>& h, const OutputOf<A>& tau, const Execution& execution = {},
+            const Output<Status>& statuses = {}) {
+  detail::solve_into({"qr_raw"}, {detail::array_of(a)}, {h.array, tau.array, statuses.array}, execution);
 }
 
-template <MatrixInput A>
-RawQr<typename A::Element> qr_raw(const A& a, const Execution& execution = {}) {
-  const auto pending = async::qr_raw(a, execution);
-  return {pending.h.get(), pending.tau.get()};
-}
-
-template <class T, template <class> class Holder, MatrixInput<T> C>
-Matrix<T> apply_q(const QrFactors<T, Holder>& factors, Side side, Op op, const C& c,
-                  const Execution& execution = {}) {
-  return async::apply_q(factors, side, op, c, execution).get();
-}
+}  // namespace into
 
 }  // namespace eigentile

@@ -12,6 +12,8 @@ enum class Status : std::int32_t {
   non_finite = 1,
   /// An iteration reached its bound. Thrown as NumericalError.
   no_convergence = 2,
+  /// A GPU kernel gave up waiting for its other blocks. A call that waits throws ResourceError instead.
+  stalled = 5,
 };
 
 using Statuses = std::vector<Status>;

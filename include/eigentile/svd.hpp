@@ -1,7 +1,7 @@
 // The singular value decomposition.
 #pragma once
 
-#include <eigentile/input.hpp>
+#include <eigentile/detail/forms.hpp>
 #include <optional>
 
 namespace eigentile {
@@ -24,33 +24,47 @@ struct Svd {
 };
 
 namespace detail {
-template <Scalar T>
-Svd<T, TiledMatrix> svd(const Input<T>& a, std::optional<SvdMode> vectors, const Execution&);
+using AsSvd = AsStruct<Svd, 0, 1, 2>;
+}
+
+template <SolverInput A>
+auto svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = {},
+         Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsSvd>({"svd", {.full = mode == SvdMode::full}}, execution, statuses, a);
+}
+
+template <SolverInput A>
+auto svdvals(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsOne<Real, 1>>({"svd", {.vectors = false}}, execution, statuses, a);
 }
 
 namespace async {
 
 template <MatrixInput A>
 auto svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = {}) {
-  return detail::svd<typename A::Element>(a, mode, execution);
+  return detail::start_as<detail::AsSvd>({"svd", {.full = mode == SvdMode::full}}, execution, a);
 }
 
 template <MatrixInput A>
 auto svdvals(const A& a, const Execution& execution = {}) {
-  return detail::svd<typename A::Element>(a, std::nullopt, execution).s;
+  return detail::start_as<detail::AsOne<Real, 1>>({"svd", {.vectors = false}}, execution, a);
 }
 
 }  // namespace async
 
-template <MatrixInput A>
-Svd<typename A::Element> svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = {}) {
-  const auto pending = async::svd(a, mode, execution);
-  return {pending.u.get(), pending.s.get(), pending.vh.get()};
+namespace into {
+
+/// The shapes of `u` and `vh` choose between the thin and the square factors.
+template <ArrayInput A, class T = typename A::Element>
+void svd(const A& a, const OutputOf<A>& u, const Output<Real<T>>& s, const OutputOf<A>& vh,
+         const Execution& execution = {}, const Output<Status>& statuses = {}) {
+  const detail::Array input = detail::array_of(a);
+  const Index k = std::min(input.rows, input.cols);
+  const bool full = (u.array && u.array->cols > k) || (vh.array && vh.array->rows > k);
+  detail::solve_into({"svd", {.vectors = u.array || vh.array, .full = full}}, {input},
+                     {u.array, s.array, vh.array, statuses.array}, execution);
 }
 
-template <MatrixInput A>
-auto svdvals(const A& a, const Execution& execution = {}) {
-  return async::svdvals(a, execution).get();
-}
+}  // namespace into
 
 }  // namespace eigentile

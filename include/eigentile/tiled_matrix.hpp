@@ -48,7 +48,7 @@ class TiledMatrix : public Region<T> {
   /// Tiles over the elements of `matrix`, with no copy. Do not write them while the tiles are in use.
   explicit TiledMatrix(const Matrix<T>& matrix, Tiling tiling = {})
       : Region<T>(detail::wrap_storage({matrix.rows(), matrix.cols(), sizeof(T), tiling, matrix.device()},
-                                       matrix.buffer_, matrix.rows())) {}
+                                       matrix.buffer(), matrix.rows())) {}
 
   /// For the library's own templates.
   explicit TiledMatrix(detail::Block whole) : Region<T>(std::move(whole)) {}

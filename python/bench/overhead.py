@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Measures what Python adds to a call, and vmap to a batched one, and prints Markdown tables.
 
-The C++ call is timed in a C++ loop in the same process, with the library's own memory pool. The binding's
-time on its own would be too little: between calls of the library, the caches no longer hold its code.
+The base is the binding's own call, with its operand exported and all its options prepared beforehand.
 """
 
 import argparse
@@ -16,7 +15,8 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 import eigentile.torch
-from eigentile import _core, _gpu_memory
+from eigentile import _core
+from eigentile.torch._memory import Allocator
 
 # On a GPU the smaller is one task, and the larger a graph with its workspace.
 ORDERS = {"cpu": [4], "cuda": [4, 32]}
@@ -34,7 +34,7 @@ def take_turns(loops: list[Loop], repeats: int, rounds: int) -> list[list[float]
     times: list[list[float]] = [[] for _ in loops]
     for _ in range(rounds):
         for loop, own in zip(loops, times, strict=True):
-            loop(1)  # or it would pay for the change of allocator
+            loop(1)  # to warm the caches
             start = time.perf_counter()
             loop(repeats)
             own.append((time.perf_counter() - start) / repeats)
@@ -46,9 +46,11 @@ def in_python(function: Callable[[Any], object], a: object, repeats: int) -> Non
         function(a)
 
 
-def in_cpp(a: torch.Tensor, repeats: int) -> None:
-    _gpu_memory.use_allocator(None)
-    _core.repeat_eigh(to_dlpack(a), repeats)
+def bare_call(a: torch.Tensor) -> Callable[[object], object]:
+    memory = Allocator(on_gpu=True) if a.is_cuda else None
+    call = _core.Call(stay_on_host=True, memory=memory, lends_workspace=a.is_cuda)
+    routine, operands = _core.Routine("eigh", False), (_core.Operand.on_gpu(to_dlpack(a), a.get_device()),)
+    return lambda _: _core.solve(routine, operands, call)
 
 
 def print_overheads(device: str, order: int, rounds: int) -> None:
@@ -59,15 +61,18 @@ def print_overheads(device: str, order: int, rounds: int) -> None:
         "`eigentile.eigh` of a tensor": (eigentile.eigh, a),
     }
     if device == "cpu":
-        eigentile.set_single_precision(True)  # as the C++ call is
+        eigentile.set_single_precision(True)  # as the other calls are
         calls["`eigentile.eigh` of a NumPy array"] = (eigentile.eigh, a.numpy())
-    loops: list[Loop] = [partial(in_cpp, a), *(partial(in_python, *call) for call in calls.values())]
-    cpp, *times = take_turns(loops, 40, 10 * rounds)
-    print(f"| Order {order} on {device} | best, µs | added to C++, best | median |\n|---|--:|--:|--:|")
-    print(f"| C++ | {1e6 * min(cpp):.1f} | | |")
+    loops: list[Loop] = [
+        partial(in_python, bare_call(a), None),
+        *(partial(in_python, *call) for call in calls.values()),
+    ]
+    bare, *times = take_turns(loops, 40, 10 * rounds)
+    print(f"| Order {order} on {device} | best, µs | added, best | median |\n|---|--:|--:|--:|")
+    print(f"| The binding alone | {1e6 * min(bare):.1f} | | |")
     for name, own in zip(calls, times, strict=True):
-        usual = median(ours - theirs for ours, theirs in zip(own, cpp, strict=True))
-        print(f"| {name} | {1e6 * min(own):.1f} | {1e6 * (min(own) - min(cpp)):.1f} | {1e6 * usual:.1f} |")
+        usual = median(ours - theirs for ours, theirs in zip(own, bare, strict=True))
+        print(f"| {name} | {1e6 * min(own):.1f} | {1e6 * (min(own) - min(bare)):.1f} | {1e6 * usual:.1f} |")
 
 
 def beside_an_idle_vmap(a: torch.Tensor) -> object:

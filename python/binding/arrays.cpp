@@ -1,33 +1,65 @@
 #include "arrays.hpp"
 
+#include <nanobind/ndarray.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <tuple>
 
 namespace eigentile::python {
 namespace {
 
-Operand borrow(nb::handle source) {
-  Operand operand;
-  if (nb::isinstance<Operand>(source)) {
-    operand = nb::cast<const Operand&>(source);
-  } else if (!nb::try_cast(source, operand.array, false)) {
-    throw nb::type_error("the array cannot be exported through DLPack");
+using detail::Rank;
+using detail::Type;
+
+struct NamedType {
+  nb::dlpack::dtype dtype;
+  const char* name;
+};
+
+/// In the order of Type.
+constexpr std::array<NamedType, 6> types{{{nb::dtype<float>(), "float32"},
+                                          {nb::dtype<double>(), "float64"},
+                                          {nb::dtype<std::complex<float>>(), "complex64"},
+                                          {nb::dtype<std::complex<double>>(), "complex128"},
+                                          {nb::dtype<Index>(), "int64"},
+                                          {nb::dtype<std::int32_t>(), "int32"}}};
+
+const NamedType& named(Type type) { return types[static_cast<std::size_t>(type)]; }
+
+Type type_of(nb::dlpack::dtype dtype) {
+  for (const Type type : {Type::float32, Type::float64, Type::complex64, Type::complex128}) {
+    if (named(type).dtype == dtype) return type;
   }
-  if (operand.array.ndim() < 2) throw InvalidArgument("a matrix needs two dimensions");
+  throw nb::type_error("the elements must be float32, float64, complex64 or complex128");
+}
+
+/// An array, with what DLPack does not say of it.
+struct Operand {
+  nb::ndarray<nb::ro> array;
+  bool conjugated = false;
+  /// Replaces DLPack's ordinal, which is 0 for the managed memory of any GPU.
+  std::optional<int> gpu{};
+
+  Device device() const {
+    switch (array.device_type()) {
+      case nb::device::cpu::value:
+      case nb::device::cuda_host::value: return Device::host();
+      case nb::device::cuda::value:
+      case nb::device::cuda_managed::value: return Device::gpu(gpu.value_or(array.device_id()));
+      default: throw InvalidArgument("an array must be on the host or on a CUDA GPU");
+    }
+  }
+};
+
+Operand operand_of(nb::handle source) {
+  if (nb::isinstance<Operand>(source)) return nb::cast<const Operand&>(source);
+  Operand operand;
+  if (!nb::try_cast(source, operand.array, false))
+    throw nb::type_error("the array cannot be exported through DLPack");
   return operand;
-}
-
-int dlpack_device_type(Device device) {
-  return device.is_gpu() ? nb::device::cuda::value : nb::device::cpu::value;
-}
-
-/// Holds a result's memory for a Python array.
-nb::capsule guard(const std::shared_ptr<void>& elements) {
-  return {new std::shared_ptr<void>(elements), [](void* held) noexcept {
-            delete static_cast<std::shared_ptr<void>*>(held);
-            return_freed_gpu_memory();
-          }};
 }
 
 /// DLPack's DLManagedTensor, with what it points at. nanobind's takes twice as long to make and to free.
@@ -35,93 +67,19 @@ struct ManagedTensor {
   nb::dlpack::dltensor tensor;
   void* context = nullptr;
   void (*deleter)(ManagedTensor*) = [](ManagedTensor* self) { delete self; };
-  Result result;
+  Layout layout;
+  detail::Buffer owner;
 };
 
-}  // namespace
-
-Device Operand::device() const {
-  switch (array.device_type()) {
-    case nb::device::cpu::value:
-    case nb::device::cuda_host::value: return Device::host();
-    case nb::device::cuda::value:
-    case nb::device::cuda_managed::value: return Device::gpu(gpu.value_or(array.device_id()));
-    default: throw InvalidArgument("an array must be on the host or on a CUDA GPU");
-  }
-}
-
-std::vector<Axis> Operand::batch_axes() const {
-  std::vector<Axis> axes(array.ndim() - 2);
-  for (std::size_t i = 0; i < axes.size(); ++i) axes[i] = {array.shape_ptr()[i], array.stride(i)};
-  return axes;
-}
-
-Argument::Argument(nb::handle source) : is_list_(nb::isinstance<nb::list>(source)) {
-  if (!is_list_) {
-    operands_.push_back(borrow(source));
-    return;
-  }
-  for (const nb::handle member : source) operands_.push_back(borrow(member));
-  if (operands_.empty()) throw InvalidArgument("a list needs a matrix");
-}
-
-std::vector<Index> Argument::batch_shape() const {
-  if (is_list_) return {std::ssize(operands_)};
-  const auto& array = operands_.front().array;
-  return {array.shape_ptr(), array.shape_ptr() + array.ndim() - 2};
-}
-
-void Argument::require(nb::dlpack::dtype type, bool list) const {
-  const bool fits = std::ranges::all_of(operands_, [&](const Operand& operand) {
-    return operand.array.dtype() == type && (!list || operand.array.ndim() == 2);
-  });
-  if (!fits || list != is_list_) throw InvalidArgument("the operands differ in their type or their form");
-}
-
-Layout GpuArray::layout() const {
-  return {array.dtype(),
-          {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-          {array.stride_ptr(), array.stride_ptr() + array.ndim()}};
-}
-
-Result::Result(std::shared_ptr<void> elements, nb::dlpack::dtype dtype, Device device,
-               const std::vector<Axis>& batch, std::pair<Axis, Axis> member, Rank rank)
-    : elements_(std::move(elements)), device_(device), layout_{dtype} {
-  layout_.shape.reserve(batch.size() + 2);
-  layout_.strides.reserve(batch.size() + 2);
-  const auto add = [&](Axis axis) {
-    layout_.shape.push_back(axis.extent);
-    layout_.strides.push_back(axis.stride);
-  };
-  std::ranges::for_each(batch, add);
-  if (rank == Rank::vector) add({member.first.extent * member.second.extent, 1});
-  if (rank == Rank::matrix) {
-    add(member.first);
-    add(member.second);
-  }
-}
-
-template <class... Kind>
-nb::ndarray<Kind...> Result::to_ndarray() const {
-  return {elements_.get(),
-          layout_.shape.size(),
-          reinterpret_cast<const std::size_t*>(layout_.shape.data()),
-          guard(elements_),
-          layout_.strides.data(),
-          layout_.dtype,
-          dlpack_device_type(device_),
-          device_.ordinal()};
-}
-
-nb::object Result::into_capsule() && {
-  auto managed = std::make_unique<ManagedTensor>(ManagedTensor{.tensor = {}, .result = std::move(*this)});
-  Result& kept = managed->result;
-  managed->tensor = {.data = kept.elements_.get(),
+nb::object to_capsule(const Array& result) {
+  auto managed = std::make_unique<ManagedTensor>(
+      ManagedTensor{.tensor = {}, .layout = Layout(result), .owner = result.owner});
+  managed->tensor = {.data = result.data,
                      .device = {nb::device::cpu::value, 0},
-                     .ndim = static_cast<std::int32_t>(kept.layout_.shape.size()),
-                     .dtype = kept.layout_.dtype,
-                     .shape = kept.layout_.shape.data(),
-                     .strides = kept.layout_.strides.data()};
+                     .ndim = static_cast<std::int32_t>(managed->layout.shape.size()),
+                     .dtype = named(result.type).dtype,
+                     .shape = managed->layout.shape.data(),
+                     .strides = managed->layout.strides.data()};
   // A consumer renames the capsule, and then owns the tensor.
   PyObject* capsule = PyCapsule_New(managed.get(), "dltensor", [](PyObject* self) {
     if (PyCapsule_IsValid(self, "dltensor") != 0)
@@ -132,29 +90,82 @@ nb::object Result::into_capsule() && {
   return nb::steal(capsule);
 }
 
-nb::object Result::to_python(nb::handle from_dlpack, const Offers& offers) && {
-  if (device_.is_gpu()) return nb::cast(GpuArray{to_ndarray<>(), offers.request_of(data())});
-  return from_dlpack.is_none() ? to_ndarray<nb::numpy>().cast()
-                               : from_dlpack(std::move(*this).into_capsule());
+nb::object to_numpy(const Array& result) {
+  const Layout layout(result);
+  const nb::capsule owner(new detail::Buffer(result.owner),
+                          [](void* held) noexcept { delete static_cast<detail::Buffer*>(held); });
+  return nb::ndarray<nb::numpy>(result.data, layout.shape.size(),
+                                reinterpret_cast<const std::size_t*>(layout.shape.data()), owner,
+                                layout.strides.data(), named(result.type).dtype, nb::device::cpu::value)
+      .cast();
+}
+
+nb::object to_tuple(const std::vector<Index>& numbers) {
+  nb::list list;
+  for (const Index number : numbers) list.append(number);
+  return nb::tuple(list);
+}
+
+}  // namespace
+
+Array borrow(nb::handle source) {
+  const auto operand = std::make_shared<Operand>(operand_of(source));
+  const auto& array = operand->array;
+  if (array.ndim() < 2) throw InvalidArgument("a matrix needs two dimensions");
+  const std::size_t row = array.ndim() - 2;
+  std::vector<Axis> axes(row);
+  for (std::size_t i = 0; i < row; ++i) axes[i] = {array.shape_ptr()[i], array.stride(i)};
+  return {.data = const_cast<void*>(array.data()),
+          .type = type_of(array.dtype()),
+          .rows = array.shape_ptr()[row],
+          .cols = array.shape_ptr()[row + 1],
+          .row_stride = array.stride(row),
+          .col_stride = array.stride(row + 1),
+          .device = operand->device(),
+          .conjugated = operand->conjugated,
+          .axes = std::move(axes),
+          .owner = operand};
+}
+
+Layout::Layout(const Array& result) {
+  shape.reserve(result.axes.size() + 2);
+  strides.reserve(result.axes.size() + 2);
+  const auto add = [&](Index extent, Index stride) {
+    shape.push_back(extent);
+    // PyTorch gives an empty array no stride of zero.
+    strides.push_back(std::max<Index>(stride, 1));
+  };
+  for (const Axis& axis : result.axes) add(axis.extent, axis.stride);
+  if (result.rank != Rank::scalar) add(result.rows, result.row_stride);
+  if (result.rank == Rank::matrix) add(result.cols, result.col_stride);
+}
+
+nb::tuple layout_to_python(const Array& result) {
+  const Layout layout(result);
+  return nb::make_tuple(to_tuple(layout.shape), to_tuple(layout.strides), named(result.type).name);
+}
+
+Array placed(Array result, void* address, const std::vector<Index>& strides) {
+  result.data = address;
+  std::size_t next = 0;
+  for (Axis& axis : result.axes) axis.stride = strides.at(next++);
+  if (result.rank != Rank::scalar) result.row_stride = strides.at(next++);
+  if (result.rank == Rank::matrix) result.col_stride = strides.at(next);
+  return result;
+}
+
+nb::object to_python(const Array& result, nb::handle from_dlpack) {
+  return from_dlpack.is_none() ? to_numpy(result) : from_dlpack(to_capsule(result));
 }
 
 void bind_arrays(nb::module_& module) {
   nb::class_<Operand>(module, "Operand")
       .def_static(
           "conjugated",
-          [](nb::handle source) { return Operand{.array = borrow(source).array, .conjugated = true}; })
+          [](nb::handle source) { return Operand{.array = operand_of(source).array, .conjugated = true}; })
       .def_static("on_gpu", [](nb::handle source, int gpu) {
-        return Operand{.array = borrow(source).array, .gpu = gpu};
+        return Operand{.array = operand_of(source).array, .gpu = gpu};
       });
-
-  // The elements are complete, so a consumer's stream has nothing to wait for.
-  nb::class_<GpuArray>(module, "GpuArray")
-      .def("__dlpack__", [](GpuArray& self, const nb::kwargs&) { return self.array.cast(); })
-      .def("__dlpack_device__",
-           [](const GpuArray& self) {
-             return nb::make_tuple(self.array.device_type(), self.array.device_id());
-           })
-      .def_prop_ro("owner", [](const GpuArray& self) { return owner_of(self.array.data()); });
 }
 
 }  // namespace eigentile::python

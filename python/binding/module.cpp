@@ -37,9 +37,8 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = nb::str(eigentile::version.data(), eigentile::version.size());
   bind_arrays(module);
-  bind_gpu_memory(module);
   bind_call(module);
-  bind_solvers(module);
+  bind_xla(module);
   bind_settings(module);
   bind_reports(module);
 }

@@ -3,14 +3,19 @@
 
 #include <nanobind/nanobind.h>
 
+#include <eigentile/detail/routine.hpp>
+
 namespace eigentile::python {
 
 namespace nb = nanobind;
 
+/// From the options that Python gives, directly or through XLA.
+detail::Routine routine_of(std::string_view name, bool with_statuses, bool vectors, bool full, bool upper,
+                           std::optional<double> rcond);
+
 void bind_arrays(nb::module_& module);
-void bind_gpu_memory(nb::module_& module);
 void bind_call(nb::module_& module);
-void bind_solvers(nb::module_& module);
+void bind_xla(nb::module_& module);
 void bind_settings(nb::module_& module);
 void bind_reports(nb::module_& module);
 

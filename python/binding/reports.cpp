@@ -6,7 +6,6 @@
 #include <eigentile/memory.hpp>
 
 #include "gil.hpp"
-#include "gpu_memory.hpp"
 #include "module.hpp"
 
 namespace eigentile::python {
@@ -72,14 +71,8 @@ void bind_memory(nb::module_& module) {
       nb::arg("gpu") = nb::none(), released, "The library's memory on one GPU, or by default on the host.");
   module.def("pinned_memory_usage", pinned_memory_usage, released, "The library's page-locked host memory.");
   module.def("reset_peak_memory", reset_peak_memory, released, "Starts the peaks anew, on every device.");
-  module.def(
-      "release_cached_memory",
-      [] {
-        release_spare_gpu_memory();
-        const WithoutGil unlocked;
-        release_cached_memory();
-      },
-      "Gives the memory that is kept for the next call back to the system.");
+  module.def("release_cached_memory", release_cached_memory, released,
+             "Gives the memory that is kept for the next call back to the system.");
 }
 
 }  // namespace

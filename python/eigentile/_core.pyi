@@ -1,24 +1,43 @@
-# The binding. An operand is a DLPack array or capsule, or a list of them. A result is a GpuArray, a host
-# array from the call's `from_dlpack` or else of NumPy, an array from the `make` that the call was told to
-# expect, or a list of them.
-from collections.abc import Callable
-from typing import Any
-
-from ._gpu_memory import Block
+# The binding. An operand is a DLPack array or capsule, or a list of them. A result is an array from the call's
+# `memory`, or else a host array from its `from_dlpack` or of NumPy; for lists, a list of them.
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, type_check_only
 
 version: str
+# For jax.ffi, by platform.
+xla_handlers: dict[str, Any]
+
+# A framework's allocator, on the call's device and stream. None stands for a full device.
+@type_check_only
+class Memory(Protocol):
+    # An array, its address, and its strides in elements. Those that were asked for save a copy.
+    def result(
+        self, shape: tuple[int, ...], strides: tuple[int, ...], dtype: str, /
+    ) -> tuple[Any, int, Sequence[int]] | None: ...
+    # A block's owner, and its address.
+    def workspace(self, size: int, /) -> tuple[Any, int] | None: ...
+
+class Routine:
+    def __init__(
+        self,
+        name: str,
+        with_statuses: bool,
+        vectors: bool = True,
+        full: bool = False,
+        upper: bool = False,
+        rcond: float | None = None,
+    ) -> None: ...
 
 class Call:
     def __init__(
         self,
-        with_statuses: bool,
         stream: int = 0,
+        wait: bool = True,
         stay_on_host: bool = False,
         deterministic: bool = False,
         from_dlpack: Callable[[Any], Any] | None = None,
-    ) -> None: ...
-    def expect(
-        self, part: int, result: GpuArray, make: Callable[[], Any], address_of: Callable[[Any], int], /
+        memory: Memory | None = None,
+        lends_workspace: bool = False,
     ) -> None: ...
 
 # An array, with what DLPack does not say of it.
@@ -28,21 +47,12 @@ class Operand:
     @staticmethod
     def on_gpu(array: object, gpu: int, /) -> Operand: ...
 
-class GpuArray:
-    @property
-    def owner(self) -> object: ...
-    def __dlpack__(self, **options: object) -> Any: ...
-    def __dlpack_device__(self) -> tuple[int, int]: ...
+def solve(routine: Routine, operands: tuple[Any, ...], call: Call, /) -> list[Any]: ...
 
-def eigh(a: object, upper: bool, with_vectors: bool, call: Call, /) -> list[Any]: ...
-def eig(a: object, with_vectors: bool, call: Call, /) -> list[Any]: ...
-def svd(a: object, full: bool, with_vectors: bool, call: Call, /) -> list[Any]: ...
-def qr(a: object, complete: bool, with_q: bool, call: Call, /) -> list[Any]: ...
-def qr_raw(a: list[Any], call: Call, /) -> list[Any]: ...
-def lstsq(a: object, b: object, rcond: float | None, call: Call) -> list[Any]: ...
-def matmul(a: object, b: object, call: Call, /) -> list[Any]: ...
-def repeat_eigh(a: object, repeats: int, /) -> None: ...
-def set_gpu_allocator(allocate: Callable[[int, int], Block | None] | None) -> None: ...
+# The shape, strides and type of each result.
+def describe(
+    routine: Routine, operands: tuple[Any, ...], /
+) -> list[tuple[tuple[int, ...], tuple[int, ...], str]]: ...
 
 class BudgetScope:
     def open(self, budget: str, /) -> None: ...

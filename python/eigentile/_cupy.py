@@ -7,25 +7,35 @@ import cupy
 
 from . import _core
 from ._framework import Framework, each, first
-from ._gpu_memory import Allocator, Block
 from ._numpy import TYPES
 from ._results import Array
+from ._routines import routine, waits
 
 _NO_SYNCHRONISATION = -1
 
 
-class CuPyAllocator(Allocator):
-    def __call__(self, gpu: int, size: int) -> Block | None:
-        stream = self.streams.get(gpu, cupy.cuda.Stream.null)
+class _Pool:
+    """CuPy's allocator, on the current device and stream."""
+
+    @staticmethod
+    def result(
+        shape: tuple[int, ...], strides: tuple[int, ...], dtype: str
+    ) -> tuple[Any, int, Sequence[int]] | None:
         try:
-            with stream:
-                pointer = cupy.cuda.alloc(size)
+            packed = cupy.empty(shape, dtype)
         except MemoryError:
             return None
-        return Block(self, pointer, pointer.ptr, stream.ptr)
+        in_bytes = [stride * packed.itemsize for stride in strides]
+        array = cupy.ndarray(shape, dtype, packed.data, in_bytes) if packed.size else packed
+        return array, array.data.ptr, strides
 
-
-_allocator = CuPyAllocator()
+    @staticmethod
+    def workspace(size: int) -> tuple[Any, int] | None:
+        try:
+            pointer = cupy.cuda.alloc(size)
+        except MemoryError:
+            return None
+        return pointer, pointer.ptr
 
 
 def _export(array: Array) -> object:
@@ -43,24 +53,17 @@ class CuPy(Framework):
         with like.device:
             return cupy.asarray(value)
 
+    def can_read(self, array: Array) -> bool:
+        return not cupy.cuda.get_current_stream(array.device.id).is_capturing()
+
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
-        with first(operands[0]).device as device:
+        with first(operands[0]).device:
             stream = cupy.cuda.get_current_stream()
-
-            def receive(result: Array) -> Array:
-                if not isinstance(result, _core.GpuArray):
-                    return cupy.asarray(result)
-                array = cupy.from_dlpack(result)
-                if _allocator.block_of(result, stream.ptr) is not None:
-                    return array
-                copy = array.copy(order="K")
-                stream.synchronize()
-                return copy
-
-            _allocator.begin_call(device.id, stream)
-            exported = [each(_export, operand) for operand in operands]
-            results = getattr(_core, name)(*exported, *options, _core.Call(info, stream.ptr))
-            return [each(receive, result) for result in results]
+            # CuPy's pool would hand a graph's workspace out again after the capture, so the graph owns it.
+            lends = not stream.is_capturing()
+            call = _core.Call(stream.ptr, waits(name, info), memory=_Pool(), lends_workspace=lends)
+            exported = tuple(each(_export, operand) for operand in operands)
+            return _core.solve(routine(name, *options, info), exported, call)
 
 
 FRAMEWORK = CuPy(cupy, TYPES)

@@ -38,7 +38,11 @@ class Framework(ABC):
 
     @abstractmethod
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
-        """Calls a solver of `_core`. With `info`, a last result holds the statuses."""
+        """Calls one of `_routines`. With `info`, a last result holds the statuses."""
+
+    def can_read(self, array: Array) -> bool:
+        """Whether Python may look at its values, which it cannot while a graph is captured or traced."""
+        return True
 
     def astype(self, array: Array, dtype: Any) -> Array:
         return array.astype(dtype, copy=False)

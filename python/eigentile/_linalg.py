@@ -188,16 +188,8 @@ def _qr(a: Array, mode: str, info: bool) -> list[Array]:
 
 
 def _raw_qr(framework: Framework, a: Array) -> list[Array]:
-    if type(a) is list:
-        h, tau = framework.solve("qr_raw", (a,), (), False)
-        return [[member.T for member in h], tau]
-    *batch, m, n = a.shape
-    if not batch:
-        return [part[0] for part in _raw_qr(framework, [a])]
-    if 0 in a.shape:
-        return [framework.xp.zeros_like(part) for part in (a.swapaxes(-1, -2), a.diagonal(0, -2, -1))]
-    h, tau = _raw_qr(framework, [a[index] for index in np.ndindex(*batch)])
-    return [framework.xp.stack(h).reshape(*batch, n, m), framework.xp.stack(tau).reshape(*batch, min(m, n))]
+    h, tau = framework.solve("qr_raw", (a,), (), False)
+    return [each(lambda factors: factors.swapaxes(-1, -2), h), tau]
 
 
 def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
@@ -218,7 +210,8 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
 def lstsq_ex(a: Array, b: Array, rcond: float | None = None) -> LstsqEx:
     """As `lstsq`, with a `Status` for each matrix last, in place of an exception.
 
-    In a stack of tall matrices every member has residuals, whatever its rank.
+    No shape depends on the data, so a tall matrix has residuals at any rank. A list is the exception: its
+    ranks are integers, for which the call waits.
     """
     return LstsqEx(*_lstsq(a, b, rcond, True))
 
@@ -240,6 +233,8 @@ def _lstsq(a: Array, b: Array, rcond: float | None, info: bool) -> list[Array]:
     )
     if as_list:
         x = [part if side.ndim == 2 else part[:, 0] for part, side in zip(x, given, strict=True)]
+        if not framework.can_read(rank[0]):
+            return [x, residuals, rank, *rest]
         ranks = [int(value) for value in rank]
         has_residuals = (
             member.shape[0] > member.shape[1] == r for member, r in zip(matrices, ranks, strict=True)
@@ -248,7 +243,7 @@ def _lstsq(a: Array, b: Array, rcond: float | None, info: bool) -> list[Array]:
         return [x, residuals, ranks, *rest]
 
     m, n = matrices[0].shape[-2:]
-    if m <= n or not (info and rank.ndim > 0 or (rank == n).all()):
+    if m <= n or not (info or not framework.can_read(rank) or (rank == n).all()):
         residuals = residuals[..., :0]
     if given[0] is not sides[0]:
         x = x[..., 0]

@@ -10,11 +10,11 @@ from . import _core
 from ._framework import SOLVER_TYPES, Framework, each, first
 from ._precision import keeps_single_precision
 from ._results import Array
+from ._routines import routine
 from ._torch_threads import follow_torch_threads
 
 TYPES = frozenset(map(np.dtype, SOLVER_TYPES))
-# Without and with statuses, after the default stream.
-PLAIN_CALLS = (_core.Call(False), _core.Call(True))
+PLAIN_CALL = _core.Call()
 
 _DOUBLE_OF: dict[Any, Any] = {np.dtype("f4"): np.dtype("f8"), np.dtype("c8"): np.dtype("c16")}
 _SINGLE_OF = {double: single for single, double in _DOUBLE_OF.items()}
@@ -63,9 +63,9 @@ class NumPy(Framework):
 
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
         widens = name != "matmul" and first(operands[0]).dtype in _DOUBLE_OF and not keeps_single_precision()
-        exported = map(each, repeat(_widened if widens else _addressable), operands)
+        exported = tuple(map(each, repeat(_widened if widens else _addressable), operands))
         follow_torch_threads()
-        results: list[Array] = getattr(_core, name)(*exported, *options, PLAIN_CALLS[info])
+        results = _core.solve(routine(name, *options, info), exported, PLAIN_CALL)
         return [each(_rounded, result) for result in results] if widens else results
 
 

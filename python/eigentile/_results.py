@@ -76,3 +76,4 @@ class Status(IntEnum):
     OK = 0
     NON_FINITE = 1
     NO_CONVERGENCE = 2
+    STALLED = 5

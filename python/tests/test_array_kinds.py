@@ -114,6 +114,8 @@ def test_managed_arrays_are_on_the_gpus_that_cupy_names(monkeypatch):
     adapter = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(adapter)
 
+    core = eigentile._core
+
     def exported(gpu):
         device = SimpleNamespace(id=gpu)
         array = SimpleNamespace(
@@ -122,4 +124,4 @@ def test_managed_arrays_are_on_the_gpus_that_cupy_names(monkeypatch):
         return adapter._export(array)
 
     with pytest.raises(eigentile.InvalidArgument, match="same device"):
-        eigentile._core.matmul(exported(100), exported(101), eigentile._core.Call(False))
+        core.solve(core.Routine("matmul", False), (exported(100), exported(101)), core.Call())

@@ -14,7 +14,6 @@ from support import assert_close, hermitian, random, run_python
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.gpu
 
-MOST_KEPT = 17 * 2**20  # of small workspace, with the frameworks' rounding
 ORDER = 512
 VALUES = np.arange(1, ORDER + 1)
 
@@ -49,8 +48,9 @@ def test_arrays_stay_on_the_gpu(upload, shape, tmp_path):
     assert any(event.get("cat") == "kernel" for event in events)
     downloads = [event for event in events if event.get("cat") == "gpu_memcpy" and "DtoH" in event["name"]]
     assert sum(event["args"]["bytes"] for event in downloads) < host.nbytes / 100
-    assert report.cpu_tasks == 0
-    assert all(device.bytes_received < host.nbytes / 100 for device in report.devices)
+    if upload is not from_jax:  # whose calls XLA makes
+        assert report.cpu_tasks == 0
+        assert all(device.bytes_received < host.nbytes / 100 for device in report.devices)
     assert all(type(result) is type(a) and result.device == a.device for result in (w, v, *others))
     assert_close(torch.from_dlpack(w).cpu(), np.linalg.eigvalsh(host))
     assert_close(torch.from_dlpack(others[-1]).cpu(), host @ host)
@@ -92,46 +92,14 @@ SOLVERS = {
 }
 
 
-@pytest.fixture
-def late_results(monkeypatch):
-    """The results on the GPU that were not made before their call."""
-    from eigentile.torch import _tensors
-
-    found, receive = [], _tensors._receive
-
-    def spy(result, **where):
-        tensor = receive(result, **where)
-        if isinstance(result, eigentile._core.GpuArray):
-            found.append(tensor.shape)
-        return tensor
-
-    _tensors._call_for.cache_clear()
-    monkeypatch.setattr(_tensors, "_receive", spy)
-    return found
-
-
 @pytest.mark.parametrize("name", SOLVERS)
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
 @pytest.mark.parametrize("shape", [(4, 4), (2, 3, 3), (50, 40, 40), (300, 300)])
-def test_a_repeated_problem_has_its_results_made_before_the_call(name, dtype, shape, late_results):
+def test_results_are_ordinary_tensors_that_later_calls_leave_alone(name, dtype, shape):
     a, other = (from_torch(random(shape, dtype, seed)) for seed in (0, 1))
-    first = SOLVERS[name](a)
-    assert late_results
-    late_results.clear()
-    second, _ = SOLVERS[name](a), SOLVERS[name](other)
-    assert not late_results
+    first, second, _ = SOLVERS[name](a), SOLVERS[name](a), SOLVERS[name](other)
     torch.testing.assert_close(tuple(second), tuple(first), check_stride=True)
     assert all(x.untyped_storage().resizable() and not x._is_view() for x in second)
-
-
-def test_results_that_land_in_each_others_tensors_are_right():
-    """A lone matrix asks for its vectors first, and a batch for its values. Both take the smallest block."""
-    from eigentile.torch import _tensors
-
-    host = hermitian((2, 3, 3), np.float32)
-    for part in (host, host[0], host, host[0]):
-        w, v = _tensors._run_on_gpu("eigh", [from_torch(part), False, True], 0, False, "one problem")
-        assert_close(((v * w[..., None, :]) @ v.mT).cpu(), part)
 
 
 def test_a_result_waits_for_the_work_on_its_memory():
@@ -264,8 +232,6 @@ def test_memory_comes_from_pytorch_and_goes_back():
     assert before + v.nbytes <= torch.cuda.memory_allocated() < torch.cuda.max_memory_allocated()
     assert eigentile.memory_usage(0).cached == 0
     del w, v
-    assert torch.cuda.memory_allocated() <= before + MOST_KEPT
-    eigentile.release_cached_memory()
     assert torch.cuda.memory_allocated() == before
 
 
@@ -278,8 +244,6 @@ def test_memory_comes_from_cupy_and_goes_back():
     w, v = eigentile.eigh(a)
     assert pool.used_bytes() >= before + v.nbytes
     del w, v
-    assert pool.used_bytes() <= before + MOST_KEPT
-    eigentile.release_cached_memory()
     assert pool.used_bytes() == before
 
 

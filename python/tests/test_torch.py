@@ -91,6 +91,35 @@ def test_lazy_views(device, view):
     assert_close(eigentile.qr(list(a)).R, list(ours.qr(copy).R))
 
 
+@pytest.mark.parametrize("name", ["eigh", "eig", "svd", "qr", "matmul"])
+@pytest.mark.parametrize("shape", [(5, 5), (3, 4, 4)])
+@pytest.mark.parametrize("layout", ["columns", "rows", "gaps"])
+def test_out_is_written_in_place(name, shape, layout, device, monkeypatch):
+    operands = [tensor(hermitian(shape)).to(device)] * (2 if name == "matmul" else 1)
+    expected = getattr(ours, name)(*operands)
+    expected = [expected] if name == "matmul" else list(expected)
+    make = {
+        "columns": torch.empty_like,
+        "rows": lambda x: x.new_empty(x.shape),
+        "gaps": lambda x: x.new_empty((*x.shape, 2))[..., 0],
+    }[layout]
+    out = [make(x) for x in expected]
+    places = [(x.data_ptr(), x.stride()) for x in out]
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.Tensor, "copy_", None)
+        getattr(ours, name)(*operands, out=out[0] if name == "matmul" else out)
+    assert_close(out, expected)
+    assert [(x.data_ptr(), x.stride()) for x in out] == places
+    assert all(x._version > 0 for x in out)
+
+
+def test_out_may_be_the_operand_or_of_a_wider_type():
+    a = tensor(hermitian((4, 4))).float()
+    expected, w = ours.eigh(a), torch.empty(0, dtype=torch.float64)
+    ours.eigh(a, out=(w, a))
+    assert_close((w.float(), a), tuple(expected))
+
+
 def test_out():
     a = tensor(hermitian((3, 3)))
     w, v = torch.empty(0, dtype=a.dtype), torch.empty(3, 3, dtype=a.dtype)
@@ -211,14 +240,3 @@ def test_lists_report_their_members(requires_grad):
 
 def test_meta_tensors():
     assert ours.svd(torch.empty(7, 5, 3, device="meta"), False).U.shape == (7, 5, 3)
-
-
-def test_a_borrowed_tensor_moves_into_its_storage():
-    from eigentile.torch._tensors import move_into
-
-    whole = torch.arange(24, dtype=torch.float64)
-    part = whole[6:18].view(3, 4).mT
-    moved = move_into(whole.untyped_storage(), torch.from_dlpack(part))
-    assert_close(moved, part, check_stride=True)
-    assert moved.untyped_storage().data_ptr() == whole.data_ptr()
-    assert not moved._is_view()

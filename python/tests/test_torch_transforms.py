@@ -138,8 +138,8 @@ def test_vmap_is_the_batched_call(device, name):
 
 def test_vmap_makes_one_call(monkeypatch):
     shapes = []
-    solver = eigentile._core.eigh
-    monkeypatch.setattr(eigentile._core, "eigh", lambda *args: shapes.append(solver(*args)) or shapes[-1])
+    solver = eigentile._core.solve
+    monkeypatch.setattr(eigentile._core, "solve", lambda *args: shapes.append(solver(*args)) or shapes[-1])
     torch.vmap(torch.vmap(ours.eigvalsh_ex))(torch.eye(3).expand(4, 5, 3, 3))
     assert [results[0].shape for results in shapes] == [(4, 5, 3)]
 

@@ -6,28 +6,11 @@
 #include <eigentile/memory.hpp>
 #include <string>
 
-#include "runtime/config/settings.hpp"
-#include "runtime/gpu/gpu.hpp"
-#include "runtime/memory/host_memory.hpp"
+#include "runtime/gpu/allocation.hpp"
 #include "runtime/memory/memory_pool.hpp"
 
 namespace eigentile {
 namespace {
-
-struct AllocatorHook {
-  runtime::ForkSafeMutex mutex;
-  std::shared_ptr<GpuAllocator> allocator;
-};
-
-AllocatorHook& hook() {
-  static auto& instance = *new AllocatorHook;
-  return instance;
-}
-
-std::shared_ptr<GpuAllocator> current_allocator() {
-  const std::lock_guard lock(hook().mutex);
-  return hook().allocator;
-}
 
 void for_each_pool(void (*action)(runtime::MemoryPool&)) {
   action(runtime::host_pool());
@@ -39,36 +22,12 @@ void for_each_pool(void (*action)(runtime::MemoryPool&)) {
 
 }  // namespace
 
-runtime::Buffer runtime::allocate_on(Gpu& gpu, std::size_t bytes, std::size_t limit) {
-  // Windows come in many sizes, and CUDA stops the whole GPU to free one.
-  const std::size_t slack = limit == MemoryPool::unlimited ? 0 : std::min(15 * bytes, limit / 32);
-  limit = std::min(limit, current_settings().gpu_memory.value_or(MemoryPool::unlimited));
-  const auto allocator = current_allocator();
-  if (!allocator) return gpu.pool().allocate(bytes, limit, slack);
-  const auto allocate = [&](std::size_t size) {
-    void* memory = nullptr;
-    gpu.while_current([&] { memory = allocator->allocate(gpu.ordinal(), size); });
-    return memory;
-  };
-  const auto release = [&gpu, allocator](void* memory, std::size_t size) {
-    gpu.while_current([&] { allocator->deallocate(gpu.ordinal(), memory, size); });
-  };
-  return gpu.pool().allocate_from({allocate, release}, bytes, limit);
-}
-
-bool runtime::host_allocates_gpu_memory() { return current_allocator() != nullptr; }
-
-detail::Buffer detail::allocate(Device device, Index rows, Index cols, std::size_t element_size) {
-  const auto shape = [&] { return std::to_string(rows) + " x " + std::to_string(cols); };
-  if (rows < 0 || cols < 0) throw InvalidArgument("a matrix cannot be " + shape());
-  if (static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(element_size) > 0x1p60) {
-    throw OutOfMemory("no memory holds a matrix of " + shape());
-  }
-  const std::size_t bytes = static_cast<std::size_t>(rows * cols) * element_size;
-  if (bytes == 0) return nullptr;
-  if (device.is_gpu()) return runtime::reserve_on(runtime::start_gpu(device.ordinal()), bytes);
-  runtime::require_host_memory(bytes);
-  return runtime::host_pool().allocate(bytes);
+detail::Buffer detail::allocate(Device device, Index rows, Index cols, std::size_t element_size,
+                                Stream stream) {
+  const runtime::StreamOrder order = device.is_gpu() && stream != nullptr
+                                         ? runtime::start_gpu(device.ordinal()).inspect(stream).order
+                                         : runtime::StreamOrder::default_stream;
+  return runtime::allocate_matrix(device, rows, cols, element_size, order);
 }
 
 Index detail::checked_product(std::span<const Index> extents) {
@@ -84,19 +43,14 @@ Index detail::checked_product(std::span<const Index> extents) {
 }
 
 void detail::copy_bytes(void* target, Device target_device, const void* source, Device source_device,
-                        std::size_t bytes) {
+                        std::size_t bytes, Stream stream) {
   if (bytes == 0) return;
   const Device device = source_device.is_gpu() ? source_device : target_device;
   if (device.is_gpu()) {
-    runtime::start_gpu(device.ordinal()).copy_after_default_stream(target, source, bytes);
+    runtime::start_gpu(device.ordinal()).copy_after(stream, target, source, bytes);
   } else {
     std::memcpy(target, source, bytes);
   }
-}
-
-void set_gpu_allocator(std::shared_ptr<GpuAllocator> allocator) {
-  const std::lock_guard lock(hook().mutex);
-  hook().allocator.swap(allocator);
 }
 
 MemoryUsage memory_usage(Device device) {

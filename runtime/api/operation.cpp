@@ -1,14 +1,11 @@
 #include <eigentile/error.hpp>
 #include <eigentile/operation.hpp>
-
-#include "runtime/executors/execute.hpp"
-#include "runtime/graph/graph.hpp"
+#include "runtime/executors/start.hpp"
 
 namespace eigentile {
 
 Operation::Operation(std::string name, Device data, const Execution& execution)
-    : graph_(std::make_shared<runtime::Graph>(std::move(name), runtime::place_unknown_work(data, execution),
-                                              execution)) {}
+    : graph_(runtime::start_unknown_work(std::move(name), {data, execution, runtime::Completion::future})) {}
 
 Operation::Operation(std::shared_ptr<runtime::Graph> graph) : graph_(std::move(graph)) {}
 

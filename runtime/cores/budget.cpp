@@ -8,14 +8,13 @@
 #include <mutex>
 
 #include "runtime/cores/scheduler.hpp"
-#include "runtime/executors/starpu_executor.hpp"
 #include "runtime/os/fork.hpp"
-#include "runtime/trace/trace.hpp"
 
 namespace eigentile::runtime {
 namespace {
 
 std::atomic<int> framework_threads = 0;
+std::atomic<TokenObserver> token_observer = nullptr;
 
 struct TokenLimits {
   /// Or a thread that read the old setting could apply it after the new one.
@@ -28,7 +27,7 @@ struct TokenLimits {
     budget = new_budget;
     share = new_share;
     scheduler().set_tokens(std::min(budget, share));
-    trace::budget(budget, std::min(budget, share));
+    if (const TokenObserver observer = token_observer) observer(budget, std::min(budget, share));
   }
 };
 
@@ -70,6 +69,8 @@ int apply_budget() {
   return limits.budget;
 }
 
+void observe_tokens(TokenObserver observer) { token_observer = observer; }
+
 void limit_tokens_to_share(int share) {
   TokenLimits& limits = token_limits();
   const std::lock_guard lock(limits.mutex);
@@ -78,34 +79,4 @@ void limit_tokens_to_share(int share) {
 
 }  // namespace eigentile::runtime
 
-namespace eigentile {
-
-void set_cpu_budget(std::string_view budget) {
-  runtime::override_budget(runtime::parse_budget(budget));
-  runtime::add_cpu_workers(runtime::apply_budget());
-}
-
-void set_cpu_budget(int cores) { set_cpu_budget(std::to_string(cores)); }
-
-int cpu_budget() {
-  runtime::refresh_cpu_allocation();
-  return runtime::apply_budget();
-}
-
-void set_framework_threads(int threads) noexcept { runtime::framework_threads = threads; }
-
-ScopedCpuBudget::ScopedCpuBudget(std::string_view budget) {
-  // A bad variable throws here, so that neither the opened scope nor the destructor meets it.
-  runtime::current_settings();
-  scope_ = runtime::open_budget_scope(runtime::parse_budget(budget));
-  runtime::add_cpu_workers(runtime::apply_budget());
-}
-
-ScopedCpuBudget::ScopedCpuBudget(int cores) : ScopedCpuBudget(std::to_string(cores)) {}
-
-ScopedCpuBudget::~ScopedCpuBudget() {
-  runtime::close_budget_scope(scope_);
-  runtime::add_cpu_workers(runtime::apply_budget());
-}
-
-}  // namespace eigentile
+void eigentile::set_framework_threads(int threads) noexcept { runtime::framework_threads = threads; }

@@ -22,4 +22,8 @@ int apply_budget();
 /// The most tokens that the other processes leave to this one. `max_cpu_workers` lifts the limit.
 void limit_tokens_to_share(int share);
 
+/// Is told of every change of the budget or the share.
+using TokenObserver = void (*)(int budget, int tokens) noexcept;
+void observe_tokens(TokenObserver observer);
+
 }  // namespace eigentile::runtime

@@ -10,7 +10,7 @@
 
 namespace eigentile::runtime {
 
-class Replica {
+class Replica : public Resident {
  public:
   /// Of the part of one tile that the replica holds. The matrix's lock guards it.
   struct State {
@@ -21,9 +21,9 @@ class Replica {
   };
 
   Replica(const TileGrid& grid, std::size_t element_size, Gpu* gpu, Buffer elements, Index ld)
-      : grid(grid),
+      : Resident{std::move(elements)},
+        grid(grid),
         gpu(gpu),
-        elements(std::move(elements)),
         element_size_(element_size),
         ld_(std::max<Index>(ld, 1)),
         states_(grid.count()) {}
@@ -44,13 +44,6 @@ class Replica {
   const TileGrid grid;
   /// Null for the host.
   Gpu* const gpu;
-  const Buffer elements;
-
-  // For eviction, and touched only by the thread that queues tasks on `gpu`.
-  /// Empty if it cannot be evicted, or has been.
-  std::weak_ptr<Storage> owner;
-  Tickets users;
-  std::uint64_t last_used = 0;
 
  private:
   Pitched pitched(const Area& area) const {

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <eigentile/error.hpp>
 
+#include "runtime/data/storage.hpp"
 #include "runtime/trace/trace.hpp"
 
 namespace eigentile::runtime {
@@ -78,17 +79,16 @@ Replicas::Replicas(const detail::Layout& layout, Buffer elements, Index ld, bool
     : layout_(with_real_tiling(layout)),
       tiles_({{0, layout_.rows}, {0, layout_.cols}}, layout_.tiling),
       last_writers_(tiles_.count()) {
-  Replica* own = nullptr;
   if (layout_.device.is_gpu()) {
     Gpu* gpu = &start_gpu(layout_.device.ordinal());
     on_gpus_.push_back(std::make_shared<Replica>(tiles_, layout_.element_size, gpu, std::move(elements), ld));
-    own = on_gpus_[0].get();
+    own_ = on_gpus_[0].get();
   } else if (elements) {
-    own = &host_.emplace(tiles_, layout_.element_size, nullptr, std::move(elements), ld);
+    own_ = &host_.emplace(tiles_, layout_.element_size, nullptr, std::move(elements), ld);
   }
-  if (!has_values || own == nullptr) return;
-  std::ranges::fill(last_writers_, own);
-  tiles_.for_each(tiles_.area(), [&](const Tile& tile) { own->state(tile).current = true; });
+  if (!has_values || own_ == nullptr) return;
+  std::ranges::fill(last_writers_, own_);
+  tiles_.for_each(tiles_.area(), [&](const Tile& tile) { own_->state(tile).current = true; });
 }
 
 Replica& Replicas::host() {
@@ -178,7 +178,8 @@ Buffer Replicas::fetch(const Area& area, Traffic& traffic) {
   return own.elements;
 }
 
-void Replicas::evict(Replica& replica, Traffic& traffic) {
+void Replicas::evict(Resident& resident, Traffic& traffic) {
+  auto& replica = static_cast<Replica&>(resident);
   const std::lock_guard lock(mutex_);
   const auto position = std::ranges::find(on_gpus_, &replica, &std::shared_ptr<Replica>::get);
   if (position == on_gpus_.end()) return;

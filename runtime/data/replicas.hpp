@@ -20,16 +20,20 @@ using detail::Access;
 using detail::Address;
 using detail::Mode;
 
-class Replicas {
+class Replicas : public ResidentOwner {
  public:
   /// `has_values` is false for fresh memory, which need never be transferred. Then, on the host, `elements`
   /// may be null, to be allocated when they are needed.
   Replicas(const detail::Layout& layout, Buffer elements, Index ld, bool has_values);
   Replicas(const Replicas&) = delete;
   Replicas& operator=(const Replicas&) = delete;
+  virtual ~Replicas() = default;
 
   const detail::Layout& layout() const { return layout_; }
   const TileGrid& tiles() const { return tiles_; }
+
+  /// Where an entry lies on the matrix's own device, for tasks that keep to it.
+  Address address_on_device(Index row, Index col) const { return own_->address(row, col); }
 
   /// Both make an area current, sleeping until the GPUs are done with it, and add what they move to
   /// `traffic`.
@@ -44,8 +48,7 @@ class Replicas {
   /// what it reads before what it writes. The time of the copies is known only to the GPU.
   Address acquire_on_gpu(const Access& access, const Area& wanted, GpuQueue& queue, Traffic& traffic);
 
-  /// Sends to the host what is current nowhere else, and forgets the replica.
-  void evict(Replica& replica, Traffic& traffic);
+  void evict(Resident& resident, Traffic& traffic) final;
 
   struct MissingBytes {
     double on_host = 0;
@@ -56,6 +59,10 @@ class Replicas {
       on_host += more.on_host;
       pageable_on_gpu += more.pageable_on_gpu;
       pinned_on_gpu += more.pinned_on_gpu;
+    }
+    double upload_seconds(const Bus& bus) const {
+      return bus.seconds(Route::from_pageable, pageable_on_gpu) +
+             bus.seconds(Route::from_pinned, pinned_on_gpu);
     }
   };
   /// What would have to cross the bus now, for a task on either side.
@@ -78,6 +85,8 @@ class Replicas {
   const detail::Layout layout_;
   const TileGrid tiles_;
   bool keeps_windows_ = true;
+  /// The replica that the matrix was made with, if any.
+  Replica* own_ = nullptr;
 
   std::mutex mutex_;
   std::optional<Replica> host_;

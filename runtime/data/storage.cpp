@@ -3,28 +3,13 @@
 #include <algorithm>
 #include <eigentile/error.hpp>
 #include <string>
-
-#include "runtime/graph/graph.hpp"
+#include "runtime/gpu/allocation.hpp"
 
 namespace eigentile::runtime {
-namespace {
 
-Block whole(std::shared_ptr<Storage> storage) {
-  const detail::Layout& layout = storage->layout();
-  return {std::move(storage), 0, 0, layout.rows, layout.cols};
-}
-
-}  // namespace
-
-Block make_roaming_storage(detail::Layout layout) {
-  layout.device = Device::host();
-  return whole(std::make_shared<Storage>(layout, nullptr, layout.rows, false));
-}
-
-void Storage::add_handles(const Access& access, std::vector<HandleAccess>& handles) {
-  tiles().for_each(Area::of(access.block), [&](const TileGrid::Tile& tile) {
-    handles.push_back({handles_.of(tiles().number_of(tile), tiles().count()), access.mode != Mode::in});
-  });
+Block make_matrix(const detail::Layout& layout, Buffer elements, Index ld, bool has_values) {
+  return {std::make_shared<Storage>(layout, std::move(elements), ld, has_values), 0, 0, layout.rows,
+          layout.cols};
 }
 
 Index Storage::owner_of(const Block& block) const {
@@ -33,24 +18,28 @@ Index Storage::owner_of(const Block& block) const {
          block.col / distribution_.cols * blocks_down;
 }
 
-std::vector<std::shared_ptr<Graph>> Storage::writers() {
+std::vector<std::shared_ptr<Writer>> Storage::writers() {
   const std::lock_guard lock(submission_mutex_);
   return writers_;
 }
 
-std::vector<std::shared_ptr<Graph>> Storage::other_writers(const Graph& graph) {
+std::vector<std::shared_ptr<Writer>> Storage::other_writers(const Writer& writer) {
   const std::lock_guard lock(submission_mutex_);
-  std::vector<std::shared_ptr<Graph>> others;
+  std::vector<std::shared_ptr<Writer>> others;
   std::ranges::copy_if(writers_, std::back_inserter(others),
-                       [&](const auto& each) { return each.get() != &graph; });
+                       [&](const auto& each) { return each.get() != &writer; });
   return others;
 }
 
-void Storage::add_writer(const std::shared_ptr<Graph>& graph) {
+void Storage::add_writer(const std::shared_ptr<Writer>& writer) {
   const std::lock_guard lock(submission_mutex_);
-  if (std::ranges::count(writers_, graph) > 0) return;
-  std::erase_if(writers_, [](const auto& writer) { return writer->succeeded(); });
-  writers_.push_back(graph);
+  if (std::ranges::count(writers_, writer) > 0) return;
+  std::erase_if(writers_, [](const auto& each) { return each->succeeded(); });
+  writers_.push_back(writer);
+}
+
+bool Storage::is_pending() {
+  return std::ranges::any_of(writers(), [](const auto& writer) { return !writer->idle(); });
 }
 
 }  // namespace eigentile::runtime
@@ -72,12 +61,13 @@ Block Block::block(Range row_range, Range col_range) const {
 }
 
 Block make_storage(const Layout& layout) {
-  Buffer elements = allocate(layout.device, layout.rows, layout.cols, layout.element_size);
-  return runtime::whole(std::make_shared<runtime::Storage>(layout, std::move(elements), layout.rows, false));
+  Buffer elements = runtime::allocate_matrix(layout.device, layout.rows, layout.cols, layout.element_size,
+                                             runtime::StreamOrder::none);
+  return runtime::make_matrix(layout, std::move(elements), layout.rows, false);
 }
 
 Block wrap_storage(const Layout& layout, Buffer elements, Index ld) {
-  return runtime::whole(std::make_shared<runtime::Storage>(layout, std::move(elements), ld, true));
+  return runtime::make_matrix(layout, std::move(elements), ld, true);
 }
 
 const Layout& layout_of(const runtime::Storage& storage) { return storage.layout(); }

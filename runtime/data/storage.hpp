@@ -1,4 +1,4 @@
-// A tiled matrix as the runtime holds it: its replicas, its StarPU handles, and the operations that write it.
+// A tiled matrix as the runtime holds it: its replicas, its distribution, and the operations that write it.
 #pragma once
 
 #include <eigentile/detail/task_body.hpp>
@@ -8,39 +8,55 @@
 
 #include "runtime/data/distribution.hpp"
 #include "runtime/data/replicas.hpp"
-#include "runtime/executors/starpu_executor.hpp"
 
 namespace eigentile::runtime {
 
-class Graph;
 using detail::Block;
 
-class Storage : public Replicas {
+/// An operation, as the matrices that it writes see it.
+class Writer {
+ public:
+  /// Whether all tasks submitted so far have ended.
+  virtual bool idle() = 0;
+  virtual bool succeeded() = 0;
+  /// Waits for the tasks submitted so far, makes this the thread's last report, and throws the failure.
+  virtual void wait() = 0;
+  /// Adds the fetching of a result to the report.
+  virtual void count_fetch(const Traffic& traffic) = 0;
+  virtual bool is_planned_for_gpu() const = 0;
+
+ protected:
+  ~Writer() = default;
+};
+
+class Storage final : public Replicas {
  public:
   using Replicas::Replicas;
 
-  /// Appends the StarPU handles of the tiles that the access touches.
-  void add_handles(const Access& access, std::vector<HandleAccess>& handles);
-
   /// Both are for the thread that submits the tasks that write the matrix.
   void distribute(const Distribution& distribution) { distribution_ = distribution; }
+  /// The owner of the block's first entry, before it is taken modulo the number of GPUs.
   Index owner_of(const Block& block) const;
 
   /// Operations that write here and are unfinished, or failed.
-  std::vector<std::shared_ptr<Graph>> writers();
-  /// The same, without `graph`, which is mostly the only one.
-  std::vector<std::shared_ptr<Graph>> other_writers(const Graph& graph);
-  void add_writer(const std::shared_ptr<Graph>& graph);
+  std::vector<std::shared_ptr<Writer>> writers();
+  /// The same, without `writer`, which is mostly the only one.
+  std::vector<std::shared_ptr<Writer>> other_writers(const Writer& writer);
+  void add_writer(const std::shared_ptr<Writer>& writer);
+  /// Whether any of them has tasks in flight.
+  bool is_pending();
+
+  /// Belongs to the StarPU executor, which keeps the handles of the tiles here.
+  std::shared_ptr<void> handles;
 
  private:
-  TileHandles handles_;
   Distribution distribution_;
   // Not the replicas' lock, which a transfer holds for long: submission must not wait for one.
   std::mutex submission_mutex_;
-  std::vector<std::shared_ptr<Graph>> writers_;
+  std::vector<std::shared_ptr<Writer>> writers_;
 };
 
-/// A matrix of the host that takes no memory there unless a tile of it is evicted or a CPU needs one.
-Block make_roaming_storage(detail::Layout layout);
+/// All of a new matrix. The arguments are those of `Replicas`.
+Block make_matrix(const detail::Layout& layout, Buffer elements, Index ld, bool has_values);
 
 }  // namespace eigentile::runtime

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <eigentile/detail/storage.hpp>
+#include <eigentile/detail/task_body.hpp>
 
 namespace eigentile::runtime {
+
+inline bool is_empty(const detail::Access& access) {
+  return access.block.rows == 0 || access.block.cols == 0;
+}
 
 struct Area {
   Range rows;

@@ -1,18 +1,17 @@
 #include "runtime/executors/execute.hpp"
 
 #include <eigentile/error.hpp>
-#include <new>
 
 #include "runtime/cores/scheduler.hpp"
 #include "runtime/data/storage.hpp"
-#include "runtime/gpu/nvtx.hpp"
+#include "runtime/executors/task_range.hpp"
+#include "runtime/graph/failure.hpp"
 #include "runtime/graph/graph.hpp"
 #include "runtime/memory/blas_buffer.hpp"
 #include "runtime/memory/pooled_cpu_context.hpp"
 #include "runtime/os/clock.hpp"
 #include "runtime/place/cost_model.hpp"
 #include "runtime/trace/trace.hpp"
-#include "runtime/trace/wording.hpp"
 
 namespace eigentile::runtime {
 namespace {
@@ -57,26 +56,6 @@ std::vector<Address> acquire_on_gpu(Task& task, GpuQueue& queue) {
   return addresses;
 }
 
-/// Shows the task in NVIDIA's profilers, which tie the kernels that it launches to it.
-class TaskRange {
- public:
-  explicit TaskRange(const Task& task) : is_open_(nvtx::tool_is_attached()) {
-    if (!is_open_) return;
-    const trace::Names names = task.graph->names_of(task);
-    const std::string text = std::string(names.operation.text()) + ": " + std::string(names.stage.text()) +
-                             ": " + codelet_name(names.codelet);
-    nvtx::push(text.c_str());
-  }
-  TaskRange(const TaskRange&) = delete;
-  TaskRange& operator=(const TaskRange&) = delete;
-  ~TaskRange() {
-    if (is_open_) nvtx::pop();
-  }
-
- private:
-  bool is_open_;
-};
-
 void run_on_cpu(std::unique_ptr<Task> task) {
   Graph& graph = *task->graph;
   try {
@@ -120,7 +99,6 @@ void launch(Task& task, GpuQueue& queue) noexcept {
     graph.fail(current_failure());
   }
   task.evicted = queue.evicted;
-  if (!queue.is_withdrawn) graph.launched(task);
 }
 
 void end_on_gpu(std::unique_ptr<Task> task, const GpuTimes& times, const std::exception_ptr& error) noexcept {
@@ -153,7 +131,7 @@ void queue_on_gpu(std::unique_ptr<Task> owned) {
   Task* task = owned.release();
   Ticket withdrawn;
   task->gpu->enqueue({stream_of(*task), task->expected_seconds, task->graph->fault_word(), trace::is_on(),
-                      task->graph->placement().is_attended(),
+                      task->graph->executor().is_polled(),
                       [task, &withdrawn](GpuQueue& queue) {
                         launch(*task, queue);
                         if (queue.is_withdrawn) withdrawn = queue.ticket();
@@ -166,18 +144,6 @@ void queue_on_gpu(std::unique_ptr<Task> owned) {
 
 }  // namespace
 
-std::exception_ptr current_failure() noexcept {
-  try {
-    try {
-      throw;
-    } catch (const std::bad_alloc&) {
-      throw OutOfMemory("the host is out of memory");
-    }
-  } catch (...) {
-    return std::current_exception();
-  }
-}
-
 void execute(std::unique_ptr<Task> task) noexcept {
   if (!task->graph->begin(*task)) {
     Graph::end(std::move(task));
@@ -186,13 +152,6 @@ void execute(std::unique_ptr<Task> task) noexcept {
   } else {
     run_on_cpu(std::move(task));
   }
-}
-
-void execute_inline(std::unique_ptr<Task> task) noexcept {
-  place_task(*task);
-  std::optional<Token> token;
-  if (task->gpu == nullptr) token.emplace();
-  execute(std::move(task));
 }
 
 }  // namespace eigentile::runtime

@@ -13,7 +13,11 @@
 #include "runtime/cores/scheduler.hpp"
 #include "runtime/data/storage.hpp"
 #include "runtime/executors/execute.hpp"
+#include "runtime/executors/gate.hpp"
+#include "runtime/executors/shared_executor.hpp"
 #include "runtime/executors/starpu_workers.hpp"
+#include "runtime/executors/task_placement.hpp"
+#include "runtime/graph/failure.hpp"
 #include "runtime/graph/graph.hpp"
 #include "runtime/os/fork.hpp"
 #include "runtime/os/malloc_reserve.hpp"
@@ -21,6 +25,45 @@
 
 namespace eigentile::runtime {
 namespace {
+
+/// Stands for one tile in StarPU's dependency analysis.
+using TileHandle = starpu_data_handle_t;
+
+struct HandleAccess {
+  TileHandle handle = nullptr;
+  bool writes = false;
+};
+
+/// The handles of one matrix's tiles, each taken when a task first needs it. They are reused, and
+/// unregistered only when StarPU stops, as that would block.
+class TileHandles {
+ public:
+  TileHandles() = default;
+  TileHandles(const TileHandles&) = delete;
+  TileHandles& operator=(const TileHandles&) = delete;
+  ~TileHandles();
+
+  /// Needs the session's mutex.
+  TileHandle of(std::size_t tile, std::size_t tile_count);
+
+ private:
+  /// Handles from an earlier run of StarPU are void.
+  int run_ = 0;
+  std::vector<TileHandle> handles_;
+};
+
+class StarPuExecutor final : public SharedExecutor {
+ public:
+  StarPuExecutor(const Placement& placement, std::shared_ptr<Gate> gate)
+      : SharedExecutor(placement), gate_(std::move(gate)) {}
+
+  void submit(std::unique_ptr<Task> task) noexcept override;
+  /// Null if the tasks have nothing to wait for.
+  const std::shared_ptr<Gate>& gate() const { return gate_; }
+
+ private:
+  const std::shared_ptr<Gate> gate_;
+};
 
 constexpr int not_started = -1;
 std::atomic<int> started_in_generation = not_started;
@@ -50,8 +93,10 @@ int push_task(starpu_task* submitted) {
   place_task(task);
   const ReadyTask ready{submitted, task.critical, task.sequence, task.expected_seconds,
                         task.gpu != nullptr ? task.gpu->ordinal() : -1};
+  // A copy, as the operation may end as soon as the task has passed.
+  const std::shared_ptr<Gate> gate = static_cast<StarPuExecutor&>(task.graph->executor()).gate();
   starpu_push_task_end(submitted);
-  scheduler().push(ready);
+  gate ? gate->pass(ready) : scheduler().push(ready);
   return 0;
 }
 
@@ -144,11 +189,36 @@ TileHandle take_handle() {
   return state.handles.back();
 }
 
+TileHandles::~TileHandles() {
+  if (handles_.empty() || started_in_generation != fork_generation()) return;
+  Session& state = session();
+  const std::lock_guard lock(state.handle_mutex);
+  if (run_ != state.run) return;
+  std::ranges::copy_if(handles_, std::back_inserter(state.spare_handles),
+                       [](TileHandle each) { return each != nullptr; });
+}
+
+TileHandle TileHandles::of(std::size_t tile, std::size_t tile_count) {
+  if (const int run = session().run; run_ != run) {
+    handles_.assign(tile_count, nullptr);
+    run_ = run;
+  }
+  if (handles_[tile] == nullptr) handles_[tile] = take_handle();
+  return handles_[tile];
+}
+
 /// Each tile once, as written if any access writes it.
 std::vector<HandleAccess> handles_of(const Task& task) {
   std::vector<HandleAccess> handles;
   for (const Access& access : task.body->accesses) {
-    if (!is_empty(access)) access.block.storage->add_handles(access, handles);
+    if (is_empty(access)) continue;
+    Storage& storage = *access.block.storage;
+    if (!storage.handles) storage.handles = std::make_shared<TileHandles>();
+    auto& of_tiles = *static_cast<TileHandles*>(storage.handles.get());
+    const TileGrid& tiles = storage.tiles();
+    tiles.for_each(Area::of(access.block), [&](const TileGrid::Tile& tile) {
+      handles.push_back({of_tiles.of(tiles.number_of(tile), tiles.count()), access.mode != Mode::in});
+    });
   }
   std::ranges::sort(handles, [](const HandleAccess& a, const HandleAccess& b) {
     return a.handle != b.handle ? std::less()(a.handle, b.handle) : a.writes && !b.writes;
@@ -180,6 +250,25 @@ starpu_task* make_starpu_task(const std::vector<HandleAccess>& handles) {
         handles[i].writes ? STARPU_RW : STARPU_R;
   }
   return task;
+}
+
+void StarPuExecutor::submit(std::unique_ptr<Task> task) noexcept {
+  try {
+    if (!starpu_is_usable()) throw ResourceError("an Operation cannot be continued in a forked child");
+    const std::lock_guard lock(session().mutex);
+    // `shutdown` may have ended the workers since the operation was placed.
+    if (started_in_generation == not_started) start_workers_for(placement_);
+    add_drivers(placement_);
+    make_room_in_queues();
+    if (gate_) gate_->expect_task();
+    starpu_task* submitted = make_starpu_task(handles_of(*task));
+    submitted->cl_arg = task.get();
+    if (starpu_task_submit(submitted) != 0) throw ResourceError("StarPU refused a task");
+    [[maybe_unused]] const Task* now_run_tasks = task.release();
+  } catch (...) {
+    task->graph->fail(current_failure());
+    Graph::end(std::move(task));
+  }
 }
 
 }  // namespace
@@ -222,41 +311,13 @@ void stop_starpu() {
   started_in_generation = not_started;
 }
 
-TileHandles::~TileHandles() {
-  if (handles_.empty() || started_in_generation != fork_generation()) return;
-  Session& state = session();
-  const std::lock_guard lock(state.handle_mutex);
-  if (run_ != state.run) return;
-  std::ranges::copy_if(handles_, std::back_inserter(state.spare_handles),
-                       [](TileHandle each) { return each != nullptr; });
-}
-
-TileHandle TileHandles::of(std::size_t tile, std::size_t tile_count) {
-  if (const int run = session().run; run_ != run) {
-    handles_.assign(tile_count, nullptr);
-    run_ = run;
+std::unique_ptr<Executor> make_starpu_executor(const Call& call, const Placement& placement) {
+  std::shared_ptr<Gate> gate;
+  if (call.gpu() != nullptr && !call.gpu()->is_idle(call.stream().handle)) {
+    gate = std::make_shared<Gate>();
+    call.gpu()->when_reached(call.stream().handle, [gate] { gate->open(); });
   }
-  if (handles_[tile] == nullptr) handles_[tile] = take_handle();
-  return handles_[tile];
-}
-
-void submit_to_starpu(std::unique_ptr<Task> task) noexcept {
-  try {
-    if (!starpu_is_usable()) throw ResourceError("an Operation cannot be continued in a forked child");
-    const std::lock_guard lock(session().mutex);
-    // `shutdown` may have ended the workers since the operation was placed.
-    const Placement& placement = task->graph->placement();
-    if (started_in_generation == not_started) start_workers_for(placement);
-    add_drivers(placement);
-    make_room_in_queues();
-    starpu_task* submitted = make_starpu_task(handles_of(*task));
-    submitted->cl_arg = task.get();
-    if (starpu_task_submit(submitted) != 0) throw ResourceError("StarPU refused a task");
-    [[maybe_unused]] const Task* now_run_tasks = task.release();
-  } catch (...) {
-    task->graph->fail(current_failure());
-    Graph::end(std::move(task));
-  }
+  return std::make_unique<StarPuExecutor>(placement, std::move(gate));
 }
 
 }  // namespace eigentile::runtime

@@ -6,7 +6,7 @@
 #include <eigentile/error.hpp>
 
 #include "runtime/explain/graphviz.hpp"
-#include "runtime/trace/wording.hpp"
+#include "runtime/explain/reason.hpp"
 
 namespace eigentile::runtime {
 namespace {
@@ -106,7 +106,7 @@ Report Account::report() const {
                 .reason = reason_for(placement_),
                 .seconds = to_seconds(last_activity_ - placement_.began) + fetch_seconds_,
                 .startup_seconds = to_seconds(started_up_ - placement_.began),
-                .scheduled = !placement_.run_inline,
+                .scheduled = placement_.executor == ExecutorKind::starpu,
                 .cpu_budget = placement_.budget,
                 .cpu_share = placement_.share,
                 .cpu_tasks = host_.report.tasks,

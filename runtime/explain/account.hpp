@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/place/placement.hpp"
+#include "runtime/place/task.hpp"
 
 namespace eigentile::runtime {
 

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "runtime/data/storage.hpp"
-#include "runtime/executors/execute.hpp"
 #include "runtime/trace/wording.hpp"
 
 namespace eigentile::runtime {

@@ -22,6 +22,9 @@ struct Traffic {
   }
 };
 
+/// Noticing on one side of the bus that the other has finished.
+inline constexpr double handover_seconds = 100e-6;
+
 /// Results are always pageable.
 enum class Route { from_pageable, from_pinned, to_host };
 

@@ -1,8 +1,7 @@
-// A GPU as the rest of the runtime sees it. Only runtime/cuda/ includes CUDA.
+// A GPU as the rest of the runtime sees it. Only runtime/gpu/cuda/ includes CUDA.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <eigentile/detail/task_body.hpp>
 #include <eigentile/settings.hpp>
@@ -17,58 +16,13 @@
 #include <vector>
 
 #include "runtime/gpu/bus.hpp"
+#include "runtime/gpu/call_streams.hpp"
 #include "runtime/gpu/residents.hpp"
+#include "runtime/gpu/ticket.hpp"
 #include "runtime/memory/memory_pool.hpp"
 #include "runtime/os/clock.hpp"
 
 namespace eigentile::runtime {
-
-/// Each GPU has two streams: the critical path, at high priority, and the rest.
-inline constexpr int stream_count = 2;
-inline constexpr int critical_stream = 0;
-inline constexpr int bulk_stream = 1;
-
-class Gpu;
-
-/// Names a task that has been queued on a GPU. Numbers ascend along a stream.
-struct Ticket {
-  /// Null names no task.
-  Gpu* gpu = nullptr;
-  int stream = 0;
-  std::uint64_t number = 0;
-
-  bool operator==(const Ticket&) const = default;
-};
-
-/// Some tasks, of which only the last on each stream matters. It allocates only for a second GPU.
-class Tickets {
- public:
-  /// False if a task that ends no sooner is among them already.
-  bool add(Ticket ticket) {
-    Ticket& latest = latest_like(ticket);
-    if (latest.number >= ticket.number) return false;
-    latest = ticket;
-    return true;
-  }
-  /// Some of those that it visits may name no task.
-  void for_each(const auto& visit) const {
-    for (const Ticket ticket : first_) visit(ticket);
-    for (const Ticket ticket : more_) visit(ticket);
-  }
-
- private:
-  Ticket& latest_like(Ticket ticket) {
-    Ticket& first = first_[ticket.stream];
-    if (first.gpu == nullptr || first.gpu == ticket.gpu) return first;
-    for (Ticket& known : more_) {
-      if (known.gpu == ticket.gpu && known.stream == ticket.stream) return known;
-    }
-    return more_.emplace_back();
-  }
-
-  std::array<Ticket, stream_count> first_{};
-  std::vector<Ticket> more_;
-};
 
 /// Runs of bytes, `pitch` apart, on a GPU or else on the host.
 struct Pitched {
@@ -177,8 +131,19 @@ class Gpu {
   virtual bool has_nvlink_to(int peer) = 0;
   /// Lets copies from `peer` go directly, where the hardware can. Otherwise they pass through the host.
   virtual void connect(Gpu& peer) = 0;
-  /// Orders all later tasks, here and on `peers`, after what is now queued on the host program's `stream`.
-  virtual void order_after(Stream stream, std::span<Gpu* const> peers) = 0;
+
+  // For a stream of the host program's. None of these keeps its handle.
+  /// Leaves a capture valid. Throws InvalidArgument if using the stream would spoil another's capture.
+  virtual CallersStream inspect(Stream stream) = 0;
+  virtual bool is_idle(Stream stream) = 0;
+  /// Calls `action` on another thread, once what is now queued on the stream has ended or failed.
+  virtual void when_reached(Stream stream, std::function<void()> action) = 0;
+  /// For a stream that is being captured: memory that the graph allocates and frees in each replay.
+  virtual MemorySource graph_memory(Stream stream) = 0;
+  /// For the same: keeps other memory for as long as the graph can be replayed.
+  virtual void share_with_graph(Stream stream, const Buffer& memory) = 0;
+  virtual std::unique_ptr<CallStreams> open_streams(const CallersStream& callers) = 0;
+
   /// Returns once the task is queued, having slept first if many are in flight.
   virtual void enqueue(GpuTask task) noexcept = 0;
   /// The expected run time of the tasks in flight.
@@ -191,7 +156,7 @@ class Gpu {
 
   /// Both are complete on return.
   virtual void copy_now(const StridedCopy& copy) = 0;
-  virtual void copy_after_default_stream(void* target, const void* source, std::size_t bytes) = 0;
+  virtual void copy_after(Stream stream, void* target, const void* source, std::size_t bytes) = 0;
 
   Bus& bus() { return bus_; }
   Residents& residents() { return residents_; }
@@ -204,12 +169,6 @@ class Gpu {
 inline void wait_for(Ticket ticket) {
   if (ticket.gpu != nullptr) ticket.gpu->wait(ticket.stream, ticket.number);
 }
-
-/// Through the host's allocator if it gave one. The pool stays within `limit` and EIGENTILE_GPU_MEMORY.
-Buffer allocate_on(Gpu& gpu, std::size_t bytes, std::size_t limit = MemoryPool::unlimited);
-/// The same for a matrix that lives there. If there is no room, others' windows make it.
-Buffer reserve_on(Gpu& gpu, std::size_t bytes);
-bool host_allocates_gpu_memory();
 
 struct GpuSurvey {
   std::vector<GpuInfo> gpus{};

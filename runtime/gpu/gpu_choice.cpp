@@ -4,6 +4,7 @@
 #include <eigentile/error.hpp>
 
 #include "runtime/cores/ledger/membership.hpp"
+#include "runtime/gpu/pci_address.hpp"
 #include "runtime/os/text.hpp"
 
 namespace eigentile::runtime {
@@ -72,7 +73,8 @@ Gpu* gpu_for_host_data(const GpuSetting& setting) {
   if (const auto own = gpu_of_host_program(); own && std::ranges::count(ordinals, *own) > 0)
     return &start_gpu(*own);
   if (const auto rank = local_rank()) return &start_gpu(ordinals[*rank % ordinals.size()]);
-  return &start_gpu(ordinals.size() == 1 ? ordinals.front() : ledger::membership().choose_gpu(ordinals));
+  return &start_gpu(ordinals.size() == 1 ? ordinals.front()
+                                         : ledger::membership().choose_gpu(ordinals, gpu_pci_address));
 }
 
 }  // namespace eigentile::runtime

@@ -3,8 +3,17 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 
 namespace eigentile::runtime {
+
+/// How far the host runs ahead of a GPU.
+inline constexpr std::size_t max_tasks_in_flight = 96;
+/// CUDA spins when its launch queue is full, so stop well before.
+inline constexpr std::size_t max_launches_in_flight = 600;
+/// For a call that should not wait: nearly all of the queue, which has about a thousand places for each
+/// stream.
+inline constexpr std::size_t max_launches_on_a_stream = 960;
 
 /// For tasks whose end holds up nothing.
 inline constexpr double idle_pause = 2e-3;

@@ -1,16 +1,14 @@
 #include "runtime/gpu/residents.hpp"
 
 #include <eigentile/error.hpp>
-
-#include "runtime/cores/inside_task.hpp"
-#include "runtime/data/storage.hpp"
+#include "runtime/gpu/allocation.hpp"
 
 namespace eigentile::runtime {
 
-Buffer Residents::allocate_by_eviction(const GpuQueue& queue, std::size_t bytes) {
+Buffer Residents::allocate_by_eviction(const GpuQueue& queue, std::size_t bytes, StreamOrder order) {
   for (;;) {
     try {
-      return allocate_on(queue.gpu(), bytes, queue.memory_limit);
+      return allocate_on(queue.gpu(), bytes, queue.memory_limit, order);
     } catch (const OutOfMemory&) {
       if (!evict_one(queue)) break;
     }
@@ -23,7 +21,7 @@ Buffer Residents::allocate_by_eviction(const GpuQueue& queue, std::size_t bytes)
   std::unique_lock lock(mutex_);
   freed_.wait(lock, [&] { return buffers_ <= queue.held.size(); });
   lock.unlock();
-  return allocate_on(queue.gpu(), bytes);
+  return allocate_on(queue.gpu(), bytes, MemoryPool::unlimited, order);
 }
 
 Buffer Residents::allocate(const GpuQueue& queue, std::size_t bytes) {
@@ -41,7 +39,7 @@ Buffer Residents::allocate(const GpuQueue& queue, std::size_t bytes) {
           }};
 }
 
-void Residents::add(const std::shared_ptr<Replica>& replica) {
+void Residents::add(const std::shared_ptr<Resident>& replica) {
   if (replicas_.size() == replicas_.capacity()) {
     std::erase_if(replicas_, [](const auto& each) { return each.expired(); });
     replicas_.reserve(2 * replicas_.size());
@@ -55,7 +53,7 @@ bool Residents::empty() {
 }
 
 bool Residents::evict_one(const GpuQueue& queue) {
-  std::shared_ptr<Replica> oldest;
+  std::shared_ptr<Resident> oldest;
   for (const auto& each : replicas_) {
     auto replica = each.lock();
     if (!replica || replica->owner.expired() || std::ranges::count(queue.held, replica->elements) > 0)
@@ -68,30 +66,6 @@ bool Residents::evict_one(const GpuQueue& queue) {
   // The host runs ahead of the GPU, so the tasks that hold its memory may be still to come.
   oldest->users.for_each(wait_for);
   return true;
-}
-
-Buffer reserve_on(Gpu& gpu, std::size_t bytes) {
-  try {
-    return MemoryPool::reserve(allocate_on(gpu, bytes));
-  } catch (const OutOfMemory&) {
-    if (gpu.residents().empty() || DrivingGpu::on_this_thread()) throw;
-  }
-  // Only a task may evict.
-  Buffer memory;
-  std::exception_ptr failure;
-  Ticket ticket;
-  const auto evict = [&](GpuQueue& queue) {
-    ticket = queue.ticket();
-    try {
-      memory = gpu.residents().allocate_by_eviction(queue, bytes);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-  };
-  gpu.enqueue({.queue = evict, .ended = [](const GpuTimes&, const std::exception_ptr&) {}});
-  wait_for(ticket);
-  if (failure) std::rethrow_exception(failure);
-  return MemoryPool::reserve(std::move(memory));
 }
 
 }  // namespace eigentile::runtime

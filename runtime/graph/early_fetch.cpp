@@ -1,7 +1,6 @@
 #include "runtime/graph/early_fetch.hpp"
 
 #include "runtime/data/storage.hpp"
-#include "runtime/executors/execute.hpp"
 
 namespace eigentile::runtime {
 

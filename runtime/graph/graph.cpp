@@ -3,13 +3,8 @@
 #include <algorithm>
 #include <eigentile/error.hpp>
 
-#include "runtime/cores/backlog.hpp"
-#include "runtime/cores/inside_task.hpp"
-#include "runtime/cores/ledger/membership.hpp"
 #include "runtime/cores/scheduler.hpp"
-#include "runtime/data/storage.hpp"
-#include "runtime/executors/execute.hpp"
-#include "runtime/executors/starpu_executor.hpp"
+#include "runtime/graph/failure.hpp"
 #include "runtime/os/fork.hpp"
 #include "runtime/place/cost_model.hpp"
 #include "runtime/place/gpu_plan.hpp"
@@ -19,41 +14,18 @@ namespace {
 
 constexpr std::chrono::milliseconds progress_interval(100);
 
-template <class Failure>
-std::exception_ptr make_failure(const std::string& operation, const char* what) noexcept {
-  try {
-    return std::make_exception_ptr(Failure(operation + what));
-  } catch (...) {
-    return current_failure();
-  }
-}
-
-std::exception_ptr failure_for(Fault fault, const std::string& operation) noexcept {
-  switch (fault) {
-    case Fault::none: return nullptr;
-    case Fault::non_finite: return make_failure<NonFiniteInput>(operation, ": the input contains NaN or Inf");
-    case Fault::numerical:
-      return make_failure<NumericalError>(operation,
-                                          ": a factorisation broke down or an iteration did not converge");
-    case Fault::stalled: break;
-  }
-  return make_failure<ResourceError>(operation, ": a GPU kernel gave up waiting for its other blocks");
-}
-
-std::exception_ptr cancellation(const std::string& operation) noexcept {
-  return make_failure<Cancelled>(operation, " was cancelled");
-}
-
 }  // namespace
 
-Graph::Graph(std::string name, const Placement& placement, const Execution& execution)
-    : progress_(execution.progress),
+Graph::Graph(std::string name, const Placement& placement, const Execution& execution,
+             std::unique_ptr<Executor> executor)
+    : executor_(std::move(executor)),
+      progress_(execution.progress),
       stop_(execution.stop),
       generation_(fork_generation()),
       next_progress_(placement.began + progress_interval),
       account_(std::move(name), placement, execution.record_graph) {
-  if (placement.gpu != nullptr) fault_ = placement.gpu->make_fault_word();
-  if (placement.data.is_gpu()) placement.gpu->order_after(execution.stream, placement.peers);
+  if (placement.gpu != nullptr && placement.completion != Completion::in_stream_order)
+    fault_ = placement.gpu->make_fault_word();
 }
 
 void Graph::set_stage(std::string_view name) {
@@ -65,7 +37,7 @@ void Graph::set_stage(std::string_view name) {
 void Graph::produces(const detail::Block& matrix) {
   matrix.storage->add_writer(shared_from_this());
   const bool stays_in_place = matrix.storage->layout().device.is_gpu() && placement().peers.empty();
-  if (!placement().gpu_first || placement().run_inline || stays_in_place) return;
+  if (!placement().gpu_first || placement().executor != ExecutorKind::starpu || stays_in_place) return;
   const std::lock_guard lock(mutex_);
   early_fetch_.add_result(matrix.storage);
 }
@@ -76,10 +48,11 @@ void Graph::keep(const detail::Block& matrix) {
 }
 
 void Graph::depend_on_writers(const detail::Access& access) {
-  for (const auto& writer : access.block.storage->other_writers(*this)) {
+  for (const auto& other : access.block.storage->other_writers(*this)) {
+    const auto writer = std::static_pointer_cast<Graph>(other);
     if (writer->succeeded()) continue;
-    // Inline tasks are not in StarPU's graph, so nothing else would order them.
-    if (placement().run_inline) writer->wait_until_idle(true);
+    // Only StarPU orders the tasks of two operations.
+    if (placement().executor != ExecutorKind::starpu) writer->wait_until_idle(true);
     const std::lock_guard lock(mutex_);
     if (std::ranges::count(upstream_, writer) == 0) upstream_.push_back(writer);
     has_upstream_ = true;
@@ -87,16 +60,9 @@ void Graph::depend_on_writers(const detail::Access& access) {
 }
 
 void Graph::wait_for_room() {
-  if (!placement().uses_queues()) return;
-  // A task that calls the library may itself be what holds up the backlog.
-  if (placement().run_inline && is_inside_a_task()) return;
-  const bool is_new = !has_tasks_ && placement().planned;
-  if (backlog().has_room(is_new)) return;
+  if (executor_->has_room(!has_tasks_)) return;
   const TokenLoan loan;
-  const auto pause = [&]() -> Clock::duration {
-    return placement().is_attended() ? from_seconds(placement().gpu->look()) : progress_interval;
-  };
-  while (!backlog().wait_for_room(is_new, pause())) {
+  while (!executor_->wait_for_room(!has_tasks_)) {
     if (stop_.stop_requested()) return fail(cancellation(account_.operation()));
     report_progress();
   }
@@ -120,27 +86,25 @@ void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {
   auto task = std::make_unique<Task>(shared_from_this(), std::move(body), stage_, critical, 0, cost);
   if (!placement().peers.empty()) task->owner = owner_of(*task->body, placement().gpu_count());
   task->kept = kept_;
-  Backlog& all = backlog();
   std::unique_lock lock(mutex_);
   // Whoever reads what the task would have written gets the failure.
   if (failure_) return;
   account_.task_submitted(*task);
   early_fetch_.task_submitted(*task);
-  const bool was_idle = unfinished_++ == 0;
-  task->sequence = all.add_task(was_idle ? bytes_held() : 0);
+  executor_->enter(*task, unfinished_++ == 0);
   work_submitted_ += prior_cpu_seconds(cost);
   has_tasks_ = true;
   lock.unlock();
-  if (was_idle && placement().holds_cores()) ledger::membership().work_began();
-  if (placement().run_inline) {
-    execute_inline(std::move(task));
-  } else {
-    submit_to_starpu(std::move(task));
-  }
+  executor_->submit(std::move(task));
 }
 
 void Graph::close() noexcept {
-  if (generation_ != fork_generation()) return;
+  if (generation_ != fork_generation() || closed_) return;
+  try {
+    executor_->close();
+  } catch (...) {
+    fail(current_failure());
+  }
   if (placement().planned && std::uncaught_exceptions() > exceptions_at_start_) cancel();
   kept_.reset();
   const std::lock_guard lock(mutex_);
@@ -196,13 +160,6 @@ bool Graph::begin(Task& task) noexcept {
   return task.begun;
 }
 
-void Graph::launched(Task& task) noexcept {
-  const std::lock_guard lock(mutex_);
-  task.launched = true;
-  ++launched_;
-  if (only_gpu_is_left()) changed_.notify_all();
-}
-
 void Graph::move_to_cpus(Task& task) noexcept {
   has_left_gpu_ = true;
   const std::lock_guard lock(mutex_);
@@ -223,18 +180,10 @@ void Graph::end(std::unique_ptr<Task> task) noexcept {
   graph.account_.task_ended(*task);
   graph.work_done_ += prior_cpu_seconds(task->cost);
   const bool is_idle = --graph.unfinished_ == 0;
-  if (task->launched) --graph.launched_;
   const bool result_is_ready = graph.early_fetch_.task_ended(*task);
-  if (is_idle) {
-    if (graph.placement().holds_cores()) ledger::membership().work_ended();
-    graph.conclude_if_ended();
-  }
+  if (is_idle) graph.conclude_if_ended();
   if (is_idle || graph.unfinished_ == graph.awaited_ || result_is_ready) graph.changed_.notify_all();
-  backlog().remove_task(task->sequence, is_idle ? graph.bytes_held() : 0);
-}
-
-std::size_t Graph::bytes_held() const {
-  return placement().uses_queues() ? static_cast<std::size_t>(std::min(placement().bytes_held, 0x1p50)) : 0;
+  graph.executor_->leave(*task, is_idle);
 }
 
 trace::Names Graph::names_of(const Task& task) {
@@ -283,7 +232,7 @@ void Graph::report_progress() {
   }
 }
 
-void Graph::fetch(const detail::Block& tile) noexcept {
+void Graph::fetch_early(const detail::Block& tile) noexcept {
   try {
     Traffic traffic;
     tile.storage->fetch(Area::of(tile), traffic);
@@ -307,12 +256,12 @@ void Graph::wait_until_at_most(Index tasks, bool attentive) {
     std::optional<detail::Block> tile = attentive && !failure_ ? early_fetch_.take() : std::nullopt;
     if (attentive && (tile || (progress_ && Clock::now() >= next_progress_))) {
       lock.unlock();
-      if (tile) fetch(*std::exchange(tile, std::nullopt));
+      if (tile) fetch_early(*std::exchange(tile, std::nullopt));
       report_progress();
       lock.lock();
-    } else if (only_gpu_is_left()) {
+    } else if (executor_->is_polled()) {
       lock.unlock();
-      const double pause = placement().gpu->look();
+      const double pause = executor_->poll();
       lock.lock();
       if (pause > 0 && unfinished_ > tasks) changed_.wait_for(lock, from_seconds(pause));
     } else if (attentive && progress_) {
@@ -323,7 +272,7 @@ void Graph::wait_until_at_most(Index tasks, bool attentive) {
   }
 }
 
-void Graph::wait() {
+void Graph::wait(bool is_reported) {
   wait_until_idle(true);
   std::unique_lock lock(mutex_);
   const auto upstream = upstream_;
@@ -331,8 +280,15 @@ void Graph::wait() {
   for (const auto& producer : upstream) producer->wait_until_idle(true);
   inherit_failures();
   lock.lock();
-  set_last_account(account_);
+  if (is_reported) set_last_account(account_);
   if (own_failure()) std::rethrow_exception(failure_);
+}
+
+void Graph::fetch_result(const detail::Block& result) {
+  if (result.rows == 0 || result.cols == 0) return;
+  Traffic traffic;
+  result.storage->fetch(Area::of(result), traffic);
+  if (traffic.bytes > 0) count_fetch(traffic);
 }
 
 void Graph::count_fetch(const Traffic& traffic) {

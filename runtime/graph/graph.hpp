@@ -9,8 +9,10 @@
 #include <mutex>
 #include <string_view>
 
+#include "runtime/data/storage.hpp"
 #include "runtime/explain/account.hpp"
 #include "runtime/graph/early_fetch.hpp"
+#include "runtime/graph/executor.hpp"
 #include "runtime/os/clock.hpp"
 #include "runtime/place/placement.hpp"
 #include "runtime/place/task.hpp"
@@ -18,11 +20,14 @@
 
 namespace eigentile::runtime {
 
-class Graph : public std::enable_shared_from_this<Graph> {
+class Graph final : public Writer, public std::enable_shared_from_this<Graph> {
  public:
-  Graph(std::string name, const Placement& placement, const Execution& execution);
+  Graph(std::string name, const Placement& placement, const Execution& execution,
+        std::unique_ptr<Executor> executor);
 
   const Placement& placement() const { return account_.placement(); }
+  Executor& executor() const { return *executor_; }
+  /// Null unless the host is to learn of a kernel's failure.
   Fault* fault_word() const { return fault_.get(); }
 
   // For the one thread that builds the graph.
@@ -42,7 +47,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
   bool has_failed() noexcept;
   /// False if the task is to be skipped.
   bool begin(Task& task) noexcept;
-  void launched(Task& task) noexcept;
   /// For a task that has begun, and found its GPU full. Tasks that become ready from now on follow it.
   void move_to_cpus(Task& task) noexcept;
   bool has_left_gpu() const { return has_left_gpu_; }
@@ -50,17 +54,19 @@ class Graph : public std::enable_shared_from_this<Graph> {
   static void end(std::unique_ptr<Task> task) noexcept;
   trace::Names names_of(const Task& task);
 
-  /// Whether all tasks submitted so far have ended.
-  bool idle();
-  bool succeeded();
-  /// Waits for the tasks submitted so far, makes this the thread's last report, and throws the failure.
-  void wait();
+  bool idle() override;
+  bool succeeded() override;
+  void wait() override { wait(true); }
+  /// An operation that only prepares or delivers another's data is not reported.
+  void wait(bool is_reported);
+  void count_fetch(const Traffic& traffic) override;
+  bool is_planned_for_gpu() const override { return placement().gpu_first; }
   /// Lets a builder stay only a little ahead of its tasks.
   void wait_for_fewer_tasks_than(Index count) { wait_until_at_most(count - 1, true); }
+  /// Brings a result to its device, once the tasks that write it have ended.
+  void fetch_result(const detail::Block& result);
   /// Fails the operation, and waits for the tasks that are running.
   void cancel() noexcept;
-  /// Adds the fetching of a result to the report.
-  void count_fetch(const Traffic& traffic);
 
  private:
   void depend_on_writers(const detail::Access& access);
@@ -69,15 +75,14 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// An attentive wait reports progress, and fetches results as their tiles become final.
   void wait_until_at_most(Index tasks, bool attentive);
   void wait_until_idle(bool attentive) { wait_until_at_most(0, attentive); }
-  void fetch(const detail::Block& tile) noexcept;
+  void fetch_early(const detail::Block& tile) noexcept;
   void report_progress();
 
   // These need the mutex.
   const std::exception_ptr& own_failure() noexcept;
-  std::size_t bytes_held() const;
   void conclude_if_ended();
-  bool only_gpu_is_left() const { return placement().is_attended() && launched_ == unfinished_; }
 
+  const std::unique_ptr<Executor> executor_;
   const std::function<void(double)> progress_;
   const std::stop_token stop_;
   const int generation_;
@@ -92,8 +97,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::mutex mutex_;
   std::condition_variable changed_;
   Index unfinished_ = 0;
-  /// The part of those that is queued on a GPU.
-  Index launched_ = 0;
   /// Besides zero, the number of unfinished tasks at which a thread wants to wake.
   Index awaited_ = 0;
   bool closed_ = false;

@@ -47,7 +47,7 @@ std::size_t MemoryPool::size_class(std::size_t bytes) {
   return (std::max(bytes, alignment) + step - 1) / step * step;
 }
 
-Buffer MemoryPool::allocate(std::size_t bytes, std::size_t limit, std::size_t slack) {
+Buffer MemoryPool::allocate(std::size_t bytes, std::size_t limit, std::size_t slack, StreamOrder order) {
   bytes = size_class(bytes);
   bool is_full = false;
   if (limit != unlimited) {
@@ -55,20 +55,20 @@ Buffer MemoryPool::allocate(std::size_t bytes, std::size_t limit, std::size_t sl
     const MemoryUsage held = usage();
     is_full = held.in_use + held.cached + bytes > limit;
   }
-  CachedBlock block = take_cached(bytes, is_full ? bytes + slack : bytes);
+  CachedBlock block = take_cached(bytes, is_full ? bytes + slack : bytes, order);
   if (block.memory == nullptr) block = {take_new(source_, bytes, limit), bytes};
-  return {block.memory, Loan{this, block.bytes}};
+  return {block.memory, Loan{this, block.bytes, order}};
 }
 
 Buffer MemoryPool::allocate_from(MemorySource source, std::size_t bytes, std::size_t limit) {
   bytes = std::max(bytes, alignment);
   void* memory = take_new(source, bytes, limit);
-  return {memory, Loan{this, bytes, std::move(source.release)}};
+  return {memory, Loan{this, bytes, StreamOrder::none, std::move(source.release)}};
 }
 
 void MemoryPool::Loan::operator()(void* memory) const {
   if (is_reserved) pool->reserved_ -= bytes;
-  if (!release) return pool->give_back({memory, bytes});
+  if (!release) return pool->give_back({memory, bytes, order});
   release(memory, bytes);
   pool->in_use_ -= bytes;
 }
@@ -80,11 +80,11 @@ Buffer MemoryPool::reserve(Buffer memory) {
   return memory;
 }
 
-MemoryPool::CachedBlock MemoryPool::take_cached(std::size_t least, std::size_t most) {
+MemoryPool::CachedBlock MemoryPool::take_cached(std::size_t least, std::size_t most, StreamOrder order) {
   const std::lock_guard lock(mutex_);
   auto best = cache_.rend();
   for (auto each = cache_.rbegin(); each != cache_.rend() && least <= most; ++each) {
-    if (each->bytes < least || each->bytes > most) continue;
+    if (each->bytes < least || each->bytes > most || !may_reuse(each->order, order)) continue;
     best = each;
     most = each->bytes - 1;
   }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/memory/stream_order.hpp"
 #include "runtime/os/fork.hpp"
 
 namespace eigentile::runtime {
@@ -37,7 +38,9 @@ class MemoryPool {
 
   /// Throws OutOfMemory if the source has none, or the pool would hold more than `limit`. Rather than free
   /// its cache to stay within that, it hands out a block that is up to `slack` too large.
-  Buffer allocate(std::size_t bytes, std::size_t limit = unlimited, std::size_t slack = 0);
+  /// The block is taken and freed in `order`. The source must wait for a block's users before it releases it.
+  Buffer allocate(std::size_t bytes, std::size_t limit = unlimited, std::size_t slack = 0,
+                  StreamOrder order = StreamOrder::none);
   /// From a source that does its own caching. It is counted all the same.
   Buffer allocate_from(MemorySource source, std::size_t bytes, std::size_t limit);
 
@@ -57,12 +60,14 @@ class MemoryPool {
   struct CachedBlock {
     void* memory;
     std::size_t bytes;
+    StreamOrder order = StreamOrder::none;
   };
 
   /// A buffer's deleter. Without `release`, the block goes to the cache.
   struct Loan {
     MemoryPool* pool;
     std::size_t bytes;
+    StreamOrder order = StreamOrder::none;
     std::function<void(void* memory, std::size_t bytes)> release{};
     bool is_reserved = false;
 
@@ -70,7 +75,7 @@ class MemoryPool {
   };
 
   /// The smallest in that range, or a null one.
-  CachedBlock take_cached(std::size_t least, std::size_t most);
+  CachedBlock take_cached(std::size_t least, std::size_t most, StreamOrder order);
   void* take_new(const MemorySource& source, std::size_t bytes, std::size_t limit);
   void give_back(CachedBlock block);
   /// Needs the mutex.

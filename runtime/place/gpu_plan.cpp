@@ -1,11 +1,11 @@
 #include "runtime/place/gpu_plan.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <eigentile/error.hpp>
 
 #include "runtime/cores/budget.hpp"
 #include "runtime/data/storage.hpp"
+#include "runtime/gpu/allocation.hpp"
 #include "runtime/gpu/gpu_choice.hpp"
 #include "runtime/place/cost_model.hpp"
 
@@ -24,8 +24,6 @@ constexpr double seconds_per_peer = 500e-6;
 constexpr double nvlink_bytes_per_second = 200e9;
 constexpr double pcie_bytes_per_second = 20e9;
 
-std::atomic<bool> is_forced = false;
-
 /// Depends on the sizes and the settings alone, as the bits of a result depend on it.
 std::vector<int> peers_for(Gpu& first, Device data, const Workload& workload, const GpuSetting& setting) {
   if (!workload.division || !setting.names_gpus()) return {};
@@ -33,7 +31,7 @@ std::vector<int> peers_for(Gpu& first, Device data, const Workload& workload, co
   for (const GpuInfo& gpu : allowed_gpus(setting).gpus) {
     if (gpu.ordinal != first.ordinal()) peers.push_back(gpu.ordinal);
   }
-  if (is_forced) return peers;
+  if (default_policy().takes_all_named_gpus) return peers;
   std::size_t best = 0;
   double best_seconds = gpu_seconds(workload, first.speed());
   double slowest_link = nvlink_bytes_per_second;
@@ -127,8 +125,7 @@ void take_gpus(Placement& placement, const Workload& workload, const GpuPlan& pl
                const Settings& settings) {
   if (plan.peers.empty() && !plan.out_of_core) return;
   const double first_limit = pool_limit(*placement.gpu, settings);
-  const double results = placement.data.is_gpu() ? with_margin(workload.division->bytes_returned) : 0;
-  double room = room_on(*placement.gpu, first_limit) - results;
+  double room = room_on(*placement.gpu, first_limit);
   if (placement.data.is_gpu() && room < least_bytes(workload)) return;
 
   std::vector<std::size_t> limits{static_cast<std::size_t>(first_limit)};
@@ -166,7 +163,5 @@ std::size_t owner_of(const detail::TaskBody& body, std::size_t gpus) {
   if (largest == body.accesses.end() || written(*largest) == 0) return 0;
   return static_cast<std::size_t>(largest->block.storage->owner_of(largest->block)) % gpus;
 }
-
-void force_distribution(bool forced) { is_forced = forced; }
 
 }  // namespace eigentile::runtime

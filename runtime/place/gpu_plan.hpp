@@ -27,7 +27,4 @@ void take_gpus(Placement& placement, const Workload& workload, const GpuPlan& pl
 /// Which of `gpus` runs a task.
 std::size_t owner_of(const detail::TaskBody& body, std::size_t gpus);
 
-/// Has operations of any size take all the GPUs that the settings name. For tests.
-void force_distribution(bool forced);
-
 }  // namespace eigentile::runtime

@@ -6,16 +6,11 @@
 #include <eigentile/error.hpp>
 
 #include "runtime/cores/budget.hpp"
-#include "runtime/cores/inside_task.hpp"
 #include "runtime/cores/ledger/membership.hpp"
-#include "runtime/cores/scheduler.hpp"
 #include "runtime/data/storage.hpp"
-#include "runtime/executors/execute.hpp"
 #include "runtime/gpu/gpu_choice.hpp"
-#include "runtime/graph/graph.hpp"
 #include "runtime/place/cost_model.hpp"
 #include "runtime/place/gpu_plan.hpp"
-#include "runtime/place/loop_trial.hpp"
 #include "runtime/trace/trace.hpp"
 
 namespace eigentile::runtime {
@@ -23,16 +18,6 @@ namespace {
 
 using Cause = Verdict::Cause;
 
-/// Below this, handing tasks to other threads costs more than it gains.
-constexpr double inline_seconds = 1e-3;
-/// The same for work that one GPU does alone, where the caller only launches the kernels.
-constexpr double inline_gpu_seconds = 5e-3;
-/// A context, library handles and the first loading of kernels.
-constexpr double gpu_start_seconds = 1.0;
-/// Noticing on one side that the other has finished.
-constexpr double handover_seconds = 100e-6;
-/// In a shorter operation, handovers cost more than the slower side contributes.
-constexpr double shared_seconds = 100 * handover_seconds;
 /// What a GPU is taken to do until it has been started.
 constexpr GpuSpeed typical_gpu{15e12, 5e12, 800e9};
 /// So many cores use up the host's memory bandwidth.
@@ -40,20 +25,21 @@ constexpr int streaming_cores = 4;
 /// Deterministic plans must not depend on the budget.
 constexpr int deterministic_cores = 16;
 
-std::atomic<bool (*)(const Task&)> placement_override = nullptr;
+bool has_fixed_rule(const Placement& placement) { return placement.policy.task_takes_gpu != nullptr; }
 
 double cpu_seconds(const Workload& workload, int cores) {
   // Tile algorithms reach about half of a core's GEMM rate, and small ones cannot feed many cores.
   const double serial = prior_cpu_seconds(workload.cost) * (workload.double_precision ? 1.5 : 0.9);
-  return serial / std::clamp(std::sqrt(serial / inline_seconds) / 2, 1.0, static_cast<double>(cores));
+  constexpr double seconds_for_one_core = 4e-3;
+  return serial / std::clamp(std::sqrt(serial / seconds_for_one_core), 1.0, static_cast<double>(cores));
 }
 
 /// What a cold GPU would have saved is added up, and it is started once that would have paid for its start.
 /// So one small call never starts it, and a loop of them loses at most one start-up time. A start that
 /// fails must be earned anew.
-bool worth_starting_gpu(double saving) {
+bool worth_starting_gpu(double saving, const Policy& policy) {
   static std::atomic<double> missed_savings = 0;
-  if (saving <= 0 || missed_savings.fetch_add(saving) + saving <= gpu_start_seconds) return false;
+  if (saving <= 0 || missed_savings.fetch_add(saving) + saving <= policy.gpu_start_seconds) return false;
   missed_savings = 0;
   return true;
 }
@@ -74,20 +60,16 @@ Settings settings_for(const Execution& execution) {
 }
 
 /// Settles all that does not depend on the work. If `gpu_only` is left false, a GPU may still be added.
-Placement required_placement(Device data, const Settings& settings, const Execution& execution) {
-  if (DrivingGpu::on_this_thread())
-    throw InvalidArgument("an operation cannot be started from a codelet on a GPU, or from a GPU allocator");
+Placement required_placement(const Call& call, const Settings& settings) {
+  const Device data = call.data();
   trace::start_if_asked();
-  Placement placement{.data = data};
+  Placement placement{
+      .data = data, .completion = call.completion(), .gpu = call.gpu(), .policy = default_policy()};
   placement.budget = apply_budget();
   placement.share = placement.budget;
   placement.cores = settings.deterministic ? deterministic_cores : placement.budget;
-  // A task that starts an operation holds a token, for which the workers might wait for ever.
-  placement.run_inline = !starpu_is_usable() || Token::held_by_this_thread();
   if (settings.gpus.kind == GpuSetting::Kind::list) allowed_gpus(settings.gpus);
-  if (data.is_gpu()) {
-    placement.gpu = &gpu_for_device_data(settings.gpus, data.ordinal());
-  } else if (placement.budget == 0) {
+  if (!data.is_gpu() && placement.budget == 0) {
     placement.gpu = gpu_for_host_data(settings.gpus);
     if (placement.gpu == nullptr) {
       throw ResourceError("EIGENTILE_CPU_BUDGET is 0, which needs a GPU, but " +
@@ -95,7 +77,8 @@ Placement required_placement(Device data, const Settings& settings, const Execut
     }
   }
   placement.gpu_only = placement.gpu_first = placement.gpu != nullptr;
-  const bool kept_on_host = execution.stay_on_host && settings.gpus.kind == GpuSetting::Kind::automatic;
+  const bool kept_on_host =
+      call.execution().stay_on_host && settings.gpus.kind == GpuSetting::Kind::automatic;
   placement.verdict.cause = data.is_gpu()                                  ? Cause::data_on_gpu
                             : placement.gpu_only                           ? Cause::no_cpu_budget
                             : kept_on_host                                 ? Cause::kept_on_host
@@ -107,7 +90,7 @@ Placement required_placement(Device data, const Settings& settings, const Execut
 }
 
 void claim_share(Placement& placement, const Settings& settings) {
-  if (!placement.holds_cores()) return;
+  if (placement.gpu_only) return;
   placement.share = std::min(placement.budget, ledger::membership().claim());
   if (!settings.deterministic) placement.cores = placement.share;
 }
@@ -121,15 +104,10 @@ Storage::MissingBytes whereabouts(const InputLocation& input, Gpu* gpu) {
   }
   if (input.pending) {
     const auto writers = input.tiled->writers();
-    if (!writers.empty() && writers.back()->placement().gpu_first) return {.on_host = input.bytes};
+    if (!writers.empty() && writers.back()->is_planned_for_gpu()) return {.on_host = input.bytes};
     return {.pageable_on_gpu = input.bytes};
   }
   return input.tiled->missing_bytes(input.tiled->tiles().area(), Mode::in, *gpu);
-}
-
-double upload_seconds(const Bus& bus, const Storage::MissingBytes& missing) {
-  return bus.seconds(Route::from_pageable, missing.pageable_on_gpu) +
-         bus.seconds(Route::from_pinned, missing.pinned_on_gpu);
 }
 
 /// Work that is one pass over its data is measured against the bus, so that no fast bus can make it look
@@ -155,7 +133,7 @@ double estimate_saving(Verdict& verdict, int cores, const Workload& workload, Gp
   }
   if (plan.out_of_core && workload.division) bytes_back += workload.division->bytes_streamed;
   verdict.bytes_in = missing.pageable_on_gpu + missing.pinned_on_gpu;
-  verdict.receive_seconds = upload_seconds(bus, missing);
+  verdict.receive_seconds = missing.upload_seconds(bus);
   verdict.cpu_seconds =
       cpu_seconds_beside(bus, workload, cores) + bus.seconds(Route::to_host, missing.on_host);
   verdict.gpu_seconds =
@@ -165,28 +143,21 @@ double estimate_saving(Verdict& verdict, int cores, const Workload& workload, Gp
 }
 
 /// Of work that goes to `gpu`. A solver sends its whole input there, whichever tasks the CPUs take.
-bool is_too_short_to_share(const Verdict& verdict, const Workload& workload, const Gpu& gpu) {
+bool is_too_short_to_share(const Verdict& verdict, const Workload& workload, const Gpu& gpu,
+                           const Policy& policy) {
   const double shareable =
       workload.independent_parts ? verdict.gpu_seconds : gpu_seconds(workload, gpu.speed());
-  return shareable < shared_seconds;
+  return shareable < policy.shared_seconds;
 }
 
 /// Whether a started GPU will do all of it, however many cores other processes leave. A claim on those
 /// would take a good part of such a call.
 bool is_short_gpu_work(const Placement& placement, const Workload& workload, const Settings& settings) {
   Gpu* gpu = placement.verdict.cause == Cause::finish_time ? warm_gpu(settings.gpus) : nullptr;
-  if (gpu == nullptr || gpu->is_lost() || placement_override != nullptr) return false;
+  if (gpu == nullptr || gpu->is_lost() || has_fixed_rule(placement)) return false;
   Verdict verdict;
   return estimate_saving(verdict, placement.budget, workload, gpu) > 0 &&
-         is_too_short_to_share(verdict, workload, *gpu);
-}
-
-/// Of work that the estimates give to a GPU. It runs inline on either side, and so ends before the next call.
-bool loop_takes_cpu(const Verdict& verdict, const Workload& workload) {
-  thread_local LoopTrial trial;
-  const bool is_close = cpu_seconds(workload, 1) < 2 * std::min(verdict.gpu_seconds, inline_seconds);
-  return is_close && !workload.input_pending() && placement_override == nullptr &&
-         trial.takes_cpu(workload.cost.flops, Clock::now());
+         is_too_short_to_share(verdict, workload, *gpu, placement.policy);
 }
 
 void weigh_gpu(Placement& placement, const Workload& workload, const Settings& settings) {
@@ -195,8 +166,8 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   const double typical_saving = estimate_saving(verdict, cores, workload, nullptr);
   Gpu* gpu = warm_gpu(settings.gpus);
   if (gpu == nullptr) {
-    if (!worth_starting_gpu(typical_saving)) {
-      verdict.start_seconds = gpu_start_seconds;
+    if (!worth_starting_gpu(typical_saving, placement.policy)) {
+      verdict.start_seconds = placement.policy.gpu_start_seconds;
       return;
     }
     gpu = optional_gpu(settings.gpus);
@@ -207,15 +178,10 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   }
   GpuPlan plan = plan_gpus(*gpu, placement.data, workload, settings);
   const bool gpu_first = estimate_saving(verdict, cores, workload, gpu, plan) > 0;
-  if (gpu_first && loop_takes_cpu(verdict, workload)) {
-    verdict.cause = Cause::tried_in_a_loop;
-    placement.run_inline = true;
-    return;
-  }
   // If even the input takes longer to send than the CPUs need for everything, the GPU is left out of it.
   const bool too_late = verdict.receive_seconds >= verdict.cpu_seconds;
-  const bool too_short_to_help = !gpu_first && verdict.cpu_seconds < shared_seconds;
-  if ((too_late || too_short_to_help) && placement_override == nullptr) return;
+  const bool too_short_to_help = !gpu_first && verdict.cpu_seconds < placement.policy.shared_seconds;
+  if ((too_late || too_short_to_help) && !has_fixed_rule(placement)) return;
   if (!gpu_first && (plan.out_of_core || !plan.peers.empty())) {
     // A GPU that only helps the CPUs is alone, and holds whole matrices.
     Workload undivided = workload;
@@ -228,15 +194,15 @@ void weigh_gpu(Placement& placement, const Workload& workload, const Settings& s
   }
   placement.gpu = gpu;
   placement.gpu_first = gpu_first;
-  placement.gpu_only =
-      gpu_first && is_too_short_to_share(verdict, workload, *gpu) && placement_override == nullptr;
+  placement.gpu_only = gpu_first && is_too_short_to_share(verdict, workload, *gpu, placement.policy) &&
+                       !has_fixed_rule(placement);
   if (gpu_first) take_gpus(placement, workload, plan, settings);
 }
 
 /// The choice between the CPUs and a GPU, for host data.
 void choose_side(Placement& placement, const Workload& workload, const Settings& settings) {
   // With cold caches, the estimates alone would add a tenth to the smallest calls.
-  if (placement.verdict.cpu_seconds <= inline_seconds / 4 && placement_override == nullptr) {
+  if (placement.verdict.cpu_seconds <= placement.policy.inline_seconds / 4 && !has_fixed_rule(placement)) {
     placement.verdict.cause = Cause::too_short;
     return;
   }
@@ -265,49 +231,54 @@ void take_gpus_or_refuse(Placement& placement, const Workload& workload, const S
   take_gpus(placement, workload, plan, settings);
 }
 
-/// Starts what the tasks will need, so that they cannot fail to, and the report counts it as start-up.
-void prepare(Placement& placement) {
-  if (placement.uses_queues()) cost_model();
-  if (placement.run_inline) return;
-  try {
-    start_starpu(placement);
-  } catch (const ResourceError&) {
-    // A user's tasks may write what scheduled ones are still to read, and only StarPU orders those.
-    if (!placement.planned) throw;
-    placement.run_inline = true;
-  }
-  if (placement.gpu != nullptr) ledger::membership().use_gpu(placement.gpu->ordinal());
+bool is_stream_busy(const Call& call) {
+  return call.gpu() != nullptr && call.completion() == Completion::future &&
+         !call.gpu()->is_idle(call.stream().handle);
 }
 
 }  // namespace
 
-Placement place_operation(Device data, const Workload& workload, const Execution& execution) {
-  const Settings settings = settings_for(execution);
+ExecutorKind choose_executor(const Placement& placement, const Snapshot& snapshot) {
+  const Policy& policy = placement.policy;
+  if (placement.completion != Completion::future && placement.stays_on_one_gpu() &&
+      policy.uses_callers_stream)
+    return ExecutorKind::stream;
+  if (!snapshot.has_workers) return ExecutorKind::calling_thread;
+  // Only StarPU can hold a task back, and order it after those of other operations.
+  if (!placement.planned || snapshot.input_is_pending || snapshot.stream_is_busy) return ExecutorKind::starpu;
+  const double short_seconds =
+      placement.is_all_on_one_gpu() ? policy.inline_gpu_seconds : policy.inline_seconds;
+  return placement.seconds < short_seconds ? ExecutorKind::calling_thread : ExecutorKind::starpu;
+}
+
+Placement place_operation(const Call& call, const Workload& workload, bool has_workers) {
+  const Settings settings = settings_for(call.execution());
   // Work that is short enough to run inline stays out of the ledger, and on its caller's CPU.
-  const bool is_long = cpu_seconds(workload, 1) >= inline_seconds || workload.input_pending();
-  if (is_long && !data.is_gpu()) refresh_cpu_allocation();
-  Placement placement = required_placement(data, settings, execution);
+  const bool is_long =
+      cpu_seconds(workload, 1) >= default_policy().inline_seconds || workload.input_pending();
+  if (is_long && !call.data().is_gpu()) refresh_cpu_allocation();
+  Placement placement = required_placement(call, settings);
   placement.bytes_held = workload.bytes_held;
   placement.serial_seconds = prior_cpu_seconds(workload.cost);
-  if (is_long && !is_short_gpu_work(placement, workload, settings)) claim_share(placement, settings);
+  if (is_long && has_workers && !is_short_gpu_work(placement, workload, settings))
+    claim_share(placement, settings);
   const double on_cpus = cpu_seconds(workload, std::max(placement.share, 1));
   placement.verdict.cpu_seconds = on_cpus;
-  if (placement.gpu_only) take_gpus_or_refuse(placement, workload, settings);
+  if (placement.gpu_only && call.completion() != Completion::in_stream_order)
+    take_gpus_or_refuse(placement, workload, settings);
   if (placement.verdict.cause == Cause::finish_time) choose_side(placement, workload, settings);
-  const double seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
-  const bool only_launches = workload.independent_parts && placement.stays_on_one_gpu() && !execution.tiling;
-  const bool is_short = seconds < (placement.is_all_on_one_gpu() ? inline_gpu_seconds : inline_seconds);
-  placement.run_inline |= (is_short || only_launches) && !workload.input_pending();
-  prepare(placement);
+  placement.seconds = placement.gpu_first ? gpu_seconds(workload, placement.gpu->speed()) : on_cpus;
+  placement.executor =
+      choose_executor(placement, {has_workers, workload.input_pending(), is_stream_busy(call)});
   return placement;
 }
 
-Placement place_unknown_work(Device data, const Execution& execution) {
-  const Settings settings = settings_for(execution);
+Placement place_unknown_work(const Call& call, bool has_workers) {
+  const Settings settings = settings_for(call.execution());
   refresh_cpu_allocation();
-  Placement placement = required_placement(data, settings, execution);
+  Placement placement = required_placement(call, settings);
   placement.planned = false;
-  claim_share(placement, settings);
+  if (has_workers) claim_share(placement, settings);
   if (placement.verdict.cause == Cause::finish_time) {
     // Nothing says that a cold GPU would pay for its start, unless the user asked for it.
     const bool asked = settings.gpus.names_gpus();
@@ -318,56 +289,8 @@ Placement place_unknown_work(Device data, const Execution& execution) {
                               : asked || is_lost       ? Cause::no_gpu
                                                        : Cause::gpu_not_started;
   }
-  prepare(placement);
+  placement.executor = choose_executor(placement, {.has_workers = has_workers});
   return placement;
 }
-
-bool gpu_finishes_first(const Offer& cpu, const Offer& gpu, bool gpu_first) {
-  // What is not on the host yet may still be in the making.
-  const double cpu_start =
-      cpu.transfer_in > 0 ? std::max(cpu.queue, gpu.queue) + handover_seconds : cpu.queue;
-  const double on_cpu = cpu_start + cpu.transfer_in + cpu.run;
-  // An operation planned for the GPU sends its data there sooner or later, so that is no cost of this task.
-  if (gpu_first) return gpu.queue + gpu.run <= on_cpu + cpu.transfer_back;
-  return gpu.queue + gpu.transfer_in + gpu.run + handover_seconds + gpu.transfer_back < on_cpu;
-}
-
-void place_task(Task& task) {
-  const Placement& placement = task.graph->placement();
-  if (!placement.uses_queues()) return;
-  const bool has_gpu = placement.gpu != nullptr && !task.graph->has_left_gpu();
-  Gpu* gpu = has_gpu && task.body->runs_on_gpu() ? &placement.gpu_at(task.owner) : nullptr;
-  if (gpu == nullptr || placement.gpu_only) {
-    task.gpu = gpu;
-    task.expected_seconds = cost_model().seconds(task, gpu);
-    return;
-  }
-
-  Storage::MissingBytes missing;
-  double written = 0;
-  for (const Access& access : task.body->accesses) {
-    if (is_empty(access)) continue;
-    missing += access.block.storage->missing_bytes(Area::of(access.block), access.mode, *gpu);
-    if (access.mode == Mode::in) continue;
-    written += static_cast<double>(access.block.rows * access.block.cols) *
-               static_cast<double>(access.block.storage->layout().element_size);
-  }
-  const Scheduler::Load load = scheduler().load(gpu->ordinal());
-  const Bus& bus = gpu->bus();
-  const Offer on_cpu{task.critical ? 0 : load.cpu_seconds, bus.seconds(Route::to_host, missing.on_host),
-                     cost_model().seconds(task, nullptr), bus.seconds(Route::from_pageable, written)};
-  const Offer on_gpu{load.gpu_seconds + gpu->backlog_seconds(), upload_seconds(bus, missing),
-                     cost_model().seconds(task, gpu), bus.seconds(Route::to_host, written)};
-
-  const auto chosen_by_test = placement_override.load();
-  const bool takes_gpu = load.tokens == 0 || (chosen_by_test != nullptr
-                                                  ? chosen_by_test(task)
-                                                  : gpu_finishes_first(on_cpu, on_gpu, placement.gpu_first));
-  task.gpu = takes_gpu ? gpu : nullptr;
-  const Offer& taken = takes_gpu ? on_gpu : on_cpu;
-  task.expected_seconds = taken.transfer_in + taken.run;
-}
-
-void override_task_placement(bool (*on_gpu)(const Task&)) { placement_override = on_gpu; }
 
 }  // namespace eigentile::runtime

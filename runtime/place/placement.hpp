@@ -1,63 +1,30 @@
-// Where work runs: first a whole operation, which fixes its plan, then each task as it becomes ready.
+// Where an operation runs, and on which executor. That fixes its plan.
 #pragma once
 
-#include <array>
-#include <eigentile/cost.hpp>
 #include <eigentile/execution.hpp>
 #include <limits>
-#include <optional>
 #include <vector>
 
+#include "runtime/config/policy.hpp"
 #include "runtime/gpu/gpu.hpp"
-#include "runtime/place/task.hpp"
+#include "runtime/place/call.hpp"
 #include "runtime/place/verdict.hpp"
+#include "runtime/place/workload.hpp"
 
 namespace eigentile::runtime {
 
-/// Where an input lies: in a view's memory, or in a tiled matrix.
-struct InputLocation {
-  const void* data = nullptr;
-  Storage* tiled = nullptr;
-  double bytes = 0;
-  /// It is still being computed, and an inline call would have to wait for it.
-  bool pending = false;
-};
-
-/// A whole operation, before it is planned.
-struct Workload {
-  Cost cost;
-  bool double_precision = false;
-  /// Input and results, which cross the bus if host data goes to a GPU.
-  double bytes_moved = 0;
-  /// What it allocates where it runs.
-  double bytes_held = 0;
-  /// The part of `bytes_moved` that goes to the GPU, which is cheaper if it is pinned and free if it is
-  /// there already. The rest is taken to come back.
-  std::array<InputLocation, 2> inputs{};
-
-  /// Set if its planner can cut it into tasks for several GPUs, or for one that cannot hold it.
-  struct Division {
-    /// The part of `cost.gpu_steps` that more GPUs do not shorten.
-    double serial_steps = 0;
-    /// What each further GPU must receive from the others.
-    double bytes_shared = 0;
-    /// What a GPU must hold with the narrowest tasks.
-    double least_bytes = 0;
-    /// What crosses the bus beyond `bytes_moved` if the GPU holds only a small part.
-    double bytes_streamed = 0;
-    /// Its results, which are reserved whole where the data is.
-    double bytes_returned = 0;
-  };
-  std::optional<Division> division{};
-  /// As in a batch or a product. On data that is on a GPU they leave a scheduler nothing to decide, and of
-  /// host data, a part that a CPU takes need not be sent.
-  bool independent_parts = false;
-
-  bool input_pending() const { return inputs[0].pending || inputs[1].pending; }
+enum class ExecutorKind {
+  /// The calling thread runs each task as it is submitted, or queues it on the GPU.
+  calling_thread,
+  /// Tasks become kernels on the caller's CUDA stream, and on side streams that fork from it and join it.
+  stream,
+  starpu,
 };
 
 struct Placement {
   Device data;
+  ExecutorKind executor = ExecutorKind::starpu;
+  Completion completion = Completion::future;
   /// Null if the operation has only CPUs.
   Gpu* gpu = nullptr;
   /// The other GPUs that share the work.
@@ -72,7 +39,6 @@ struct Placement {
   /// Otherwise the reverse holds.
   bool gpu_first = false;
   bool gpu_only = false;
-  bool run_inline = false;
   /// False for a user's graph, of which nothing is known in advance.
   bool planned = true;
   int budget = 0;
@@ -84,6 +50,9 @@ struct Placement {
   double bytes_held = 0;
   /// The workload on one core, as tasks are estimated.
   double serial_seconds = 0;
+  /// The estimate for the side that the plan is made for.
+  double seconds = 0;
+  Policy policy{};
   Verdict verdict{};
   Clock::time_point began = Clock::now();
 
@@ -95,40 +64,33 @@ struct Placement {
     return in_windows() ? memory_limits[k] : MemoryPool::unlimited;
   }
   /// If not, each task has ended when it has been submitted, and nothing asks how long it takes.
-  bool uses_queues() const { return !run_inline || gpu != nullptr; }
+  bool uses_queues() const { return executor == ExecutorKind::starpu || gpu != nullptr; }
   bool stays_on_one_gpu() const { return data.is_gpu() && peers.empty(); }
   /// Whether one GPU does all of it, on whole matrices.
   bool is_all_on_one_gpu() const { return gpu_only && !in_windows(); }
-  /// Whether only its caller waits for the GPU, and may as well poll it, with no thread in between.
-  bool is_attended() const { return stays_on_one_gpu() || (run_inline && is_all_on_one_gpu()); }
   /// Whether the process needs a share of the machine's cores while the operation has tasks.
-  bool holds_cores() const { return !run_inline && !gpu_only; }
+  bool holds_cores() const { return executor == ExecutorKind::starpu && !gpu_only; }
   /// Whether the CPUs finish the operation if its GPU turns out to be full, even if it is `gpu_only`.
   bool can_fall_back_to_cpus() const { return !data.is_gpu() && budget > 0; }
   /// Where workspace belongs, unless it is in windows.
   Device site() const { return gpu_first ? Device::gpu(gpu->ordinal()) : Device::host(); }
 };
 
-/// Both start the GPU if they choose one, and throw if there is nothing to run on.
-Placement place_operation(Device data, const Workload& workload, const Execution& execution = {});
-Placement place_unknown_work(Device data, const Execution& execution = {});
-
-/// What one kind of worker offers a ready task, in seconds.
-struct Offer {
-  double queue = 0;
-  double transfer_in = 0;
-  double run = 0;
-  /// Moving what the task writes to the other side.
-  double transfer_back = 0;
+/// What the choice of an executor needs to know of the machine at this moment.
+struct Snapshot {
+  /// False in a forked child, and inside a task, whose token the workers might wait for.
+  bool has_workers = true;
+  bool input_is_pending = false;
+  /// For GPU data: work is queued on the caller's stream.
+  bool stream_is_busy = false;
 };
 
-bool gpu_finishes_first(const Offer& cpu, const Offer& gpu, bool gpu_first);
+/// A pure function. The placement has its devices, its estimate and the policy.
+ExecutorKind choose_executor(const Placement& placement, const Snapshot& snapshot);
 
-/// Sets the task's `gpu` and `expected_seconds`.
-void place_task(Task& task);
-
-/// Replaces the choice by finish time for tasks that could run on either side; null restores it.
-/// With it, tests send data back and forth far more than a good placement would.
-void override_task_placement(bool (*on_gpu)(const Task&));
+/// Both start the GPU if they choose one, and throw if there is nothing to run on.
+Placement place_operation(const Call& call, const Workload& workload, bool has_workers = true);
+/// For a user's graph.
+Placement place_unknown_work(const Call& call, bool has_workers = true);
 
 }  // namespace eigentile::runtime

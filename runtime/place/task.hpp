@@ -34,8 +34,6 @@ struct Task {
 
   // Set as it runs, unless it is skipped.
   bool begun = false;
-  /// Its kernels are queued on its GPU.
-  bool launched = false;
   Traffic received{};
   /// To the host, to make room for it.
   Traffic evicted{};

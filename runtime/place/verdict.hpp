@@ -16,7 +16,6 @@ struct Verdict {
     no_gpu,
     too_short,
     too_large,
-    tried_in_a_loop,
     // For a user's graph.
     task_by_task,
     gpu_not_started,

@@ -12,6 +12,7 @@
 
 #include "runtime/config/settings.hpp"
 #include "runtime/cores/backlog.hpp"
+#include "runtime/cores/budget.hpp"
 #include "runtime/os/fork.hpp"
 #include "runtime/trace/trace_file.hpp"
 
@@ -56,11 +57,16 @@ Tracer& tracer() {
   return per_process<Tracer>([] { return Tracer(); });
 }
 
+void record_tokens(int budget, int tokens) noexcept {
+  if (is_on()) tracer().ring.add({Event::Kind::budget, {}, Clock::now(), {}, {}, 0, budget, tokens});
+}
+
 void Ring::restart(const TraceSetting& setting, bool written_at_exit) {
   std::string path = setting.path;
   std::vector<Event> events;
   if (!path.empty()) {
     events.reserve(setting.events);
+    observe_tokens(record_tokens);
     [[maybe_unused]] static const int registered = std::atexit([] { tracer().ring.write_at_exit(); });
   }
   const std::lock_guard lock(mutex_);
@@ -187,10 +193,6 @@ void gpu_task(const Names& names, int gpu, int stream, const GpuTimes& times,
 void download(Clock::time_point start, const Traffic& traffic) noexcept {
   if (is_on())
     add({Event::Kind::download, track_of_thread(), start, from_seconds(traffic.seconds), {}, traffic.bytes});
-}
-
-void budget(int budget, int share) noexcept {
-  if (is_on()) add({Event::Kind::budget, {}, Clock::now(), {}, {}, 0, budget, share});
 }
 
 }  // namespace eigentile::runtime::trace

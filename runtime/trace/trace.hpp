@@ -9,7 +9,6 @@
 
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/os/clock.hpp"
-#include "runtime/place/task.hpp"
 
 namespace eigentile::runtime::trace {
 
@@ -47,6 +46,5 @@ void launch(const Names& names, Clock::time_point start, double seconds) noexcep
 void gpu_task(const Names& names, int gpu, int stream, const GpuTimes& times,
               std::size_t bytes_uploaded) noexcept;
 void download(Clock::time_point start, const Traffic& traffic) noexcept;
-void budget(int budget, int share) noexcept;
 
 }  // namespace eigentile::runtime::trace

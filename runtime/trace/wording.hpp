@@ -1,12 +1,10 @@
-// Numbers, names and decisions as people read them, whatever the host program's locale.
+// Numbers and names as people read them, whatever the host program's locale.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace eigentile::runtime {
-
-struct Placement;
 
 /// Such as "2.7 ms" and "24 MB", with up to three digits.
 std::string time_text(double seconds);
@@ -17,7 +15,5 @@ std::string codelet_name(const char* mangled);
 
 /// `text` as valid UTF-8, with U+FFFD for each byte that is no part of a character.
 std::string valid_utf8(std::string_view text);
-
-std::string reason_for(const Placement& placement);
 
 }  // namespace eigentile::runtime

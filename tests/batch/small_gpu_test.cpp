@@ -1,5 +1,4 @@
 // Every solver within the limits of GPUs much smaller than the one at hand.
-#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/batch/members.hpp"
 
 namespace eigentile::test {
@@ -10,11 +9,7 @@ class SmallGpuAccuracy : public SettingsTest, public testing::WithParamInterface
   void SetUp() override {
     SKIP_WITHOUT_GPU();
     set_cpu_budget(0);
-    runtime::cap_gpu_limits(GetParam());
-  }
-  void TearDown() override {
-    runtime::cap_gpu_limits(std::nullopt);
-    SettingsTest::TearDown();
+    policy.most_of_a_gpu = GetParam();
   }
 };
 

@@ -56,7 +56,7 @@ TEST_F(CArguments, ABadArrayIsNamed) {
 
 TEST_F(CArguments, OtherBadArgumentsAreNamed) {
   const eigentile_array square = with(a, &eigentile_array::rows, 2);
-  const eigentile_options beyond{sizeof beyond, nullptr, nullptr, 1, 3};
+  const eigentile_options beyond{sizeof beyond, nullptr, nullptr, 1, 3, nullptr, 0};
   EXPECT_TRUE(refused(eigentile_svdvals(1, nullptr, &s, nullptr), "`a` is null"));
   EXPECT_TRUE(refused(eigentile_svdvals(-1, &a, &s, nullptr), "`count` cannot be -1"));
   EXPECT_TRUE(refused(eigentile_eigvals(1, &a, &s, nullptr), "must be square"));
@@ -81,6 +81,12 @@ TEST_F(CArguments, EmptyArraysNeedNoMemory) {
     EXPECT_TRUE(succeeds(solver(0, &no_a, &no_s, nullptr)));
     EXPECT_TRUE(succeeds(solver(2, &no_rows, &no_values, nullptr)));
   }
+}
+
+TEST_F(CArguments, TheOptionsOfTheFirstReleaseAreReadNoFurtherThanTheirEnd) {
+  const eigentile_options options{
+      offsetof(eigentile_options, device_statuses), nullptr, nullptr, 0, 0, nullptr, ~0U};
+  EXPECT_TRUE(succeeds(eigentile_svdvals(2, &a, &s, &options)));
 }
 
 TEST_F(CArguments, LaterOptionsAreAcceptedUntilOneIsSet) {

@@ -10,12 +10,18 @@
 namespace eigentile::test {
 
 template <class T>
+inline constexpr std::int32_t type_code =
+    std::same_as<T, Index>         ? EIGENTILE_INT64
+    : std::same_as<Real<T>, float> ? (is_complex<T> ? EIGENTILE_COMPLEX64 : EIGENTILE_FLOAT32)
+                                   : (is_complex<T> ? EIGENTILE_COMPLEX128 : EIGENTILE_FLOAT64);
+
+template <class T>
 class PaddedArray {
  public:
   PaddedArray(Index count, Index rows, Index cols, Device device, std::uint32_t flags = 0)
       : count_(count),
         array_{.data = nullptr,
-               .type = c_api::type_code<T>,
+               .type = type_code<T>,
                .rows = rows,
                .cols = cols,
                .ld = ((flags & EIGENTILE_ROW_MAJOR) != 0 ? cols : rows) + 3,

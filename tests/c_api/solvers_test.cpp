@@ -39,7 +39,7 @@ TEST_P(CSolvers, EighInEveryType) {
 TEST_P(CSolvers, EigvalshReadsTheTriangleAndGivesTheSubset) {
   const PaddedArray<double> a({Dense{{0, 2}, {1, 0}}}, device());
   const PaddedArray<double> w(1, 1, 1, device());
-  const eigentile_options largest{sizeof largest, nullptr, nullptr, 1, 2};
+  const eigentile_options largest{sizeof largest, nullptr, nullptr, 1, 2, nullptr, 0};
   ASSERT_TRUE(succeeds(eigentile_eigvalsh(1, a, EIGENTILE_LOWER, w, &largest)));
   EXPECT_TRUE(close(w[0], Dense{{1}}, 1e-15));
   ASSERT_TRUE(succeeds(eigentile_eigvalsh(1, a, EIGENTILE_UPPER, w, &largest)));
@@ -161,7 +161,7 @@ TEST_P(CSolvers, ABadMemberFailsTheCallOrGetsItsStatus) {
     EXPECT_EQ(to_vector(a[0]), to_vector(inputs[0]));
 
     std::array<eigentile_status, 3> statuses{-1, -1, -1};
-    const eigentile_options options{sizeof options, nullptr, statuses.data(), 0, 0};
+    const eigentile_options options{sizeof options, nullptr, statuses.data(), 0, 0, nullptr, 0};
     ASSERT_TRUE(succeeds(solver(3, a, result, &options)));
     EXPECT_EQ(statuses,
               (std::array<eigentile_status, 3>{EIGENTILE_OK, EIGENTILE_NON_FINITE_INPUT, EIGENTILE_OK}));

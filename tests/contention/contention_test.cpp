@@ -1,8 +1,9 @@
 // Every kernel must give the bits of a quiet run while other streams share its multiprocessors. A missing
 // fence or barrier can stay hidden on an idle GPU, and from compute-sanitizer too.
+#include <cuda_runtime_api.h>
+
 #include <future>
 
-#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/contention/kernel_paths.hpp"
 #include "tests/contention/neighbours.hpp"
 #include "tests/support/backend.hpp"
@@ -17,10 +18,6 @@ class Contention : public SettingsTest {
     SKIP_WITHOUT_GPU();
     set_cpu_budget(0);
   }
-  void TearDown() override {
-    runtime::cap_gpu_limits(std::nullopt);
-    SettingsTest::TearDown();
-  }
 };
 
 using Scalars = testing::Types<float, double, std::complex<float>, std::complex<double>>;
@@ -29,14 +26,15 @@ TYPED_TEST_SUITE(Contention, Scalars);
 void expect_quiet_bits(const std::vector<KernelPath>& paths, std::size_t threads, int repeats) {
   std::vector<std::size_t> quiet;
   quiet.reserve(paths.size());
-  for (const KernelPath& path : paths) quiet.push_back(path.run());
+  for (const KernelPath& path : paths) quiet.push_back(path.run({}));
 
   const Neighbours neighbours;
   const auto run_all_from = [&](std::size_t first) {
     for (std::size_t turn = 0; turn < paths.size(); ++turn) {
       const std::size_t k = (first + turn) % paths.size();
       int changed = 0;
-      for (int repeat = 0; repeat < repeats; ++repeat) changed += paths[k].run() != quiet[k] ? 1 : 0;
+      for (int repeat = 0; repeat < repeats; ++repeat)
+        changed += paths[k].run({.stream = cudaStreamPerThread}) != quiet[k] ? 1 : 0;
       EXPECT_EQ(changed, 0) << "of " << repeats << " runs of " << paths[k].name;
     }
   };
@@ -54,7 +52,7 @@ TYPED_TEST(Contention, OneThread) { expect_quiet_bits(kernel_paths<TypeParam>(),
 TYPED_TEST(Contention, FourThreads) { expect_quiet_bits(kernel_paths<TypeParam>(), 4, 3); }
 
 TYPED_TEST(Contention, OnASmallGpu) {
-  runtime::cap_gpu_limits(GpuLimits{16, 64 << 10});
+  policy.most_of_a_gpu = {16, 64 << 10};
   expect_quiet_bits(kernel_paths_of_a_small_gpu<TypeParam>(), 2, 6);
 }
 

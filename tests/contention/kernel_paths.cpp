@@ -1,5 +1,7 @@
 #include "tests/contention/kernel_paths.hpp"
 
+#include <cuda_runtime_api.h>
+
 #include <string_view>
 
 #include "tests/batch/members.hpp"
@@ -72,14 +74,35 @@ View<const T> strided(const Matrix<T>& a) {
   return {a.data(), a.rows() / 2, a.cols(), 2, a.rows(), a.device()};
 }
 
+Execution tiled(Execution execution, Index cols) {
+  execution.tiling = Tiling{0, cols};
+  return execution;
+}
+
+template <class T>
+Batch<T> with_a_failure(Batch<T> a) {
+  const T not_a_number = std::numeric_limits<Real<T>>::quiet_NaN();
+  detail::copy_bytes(a[a.count() / 2].data, a.device(), &not_a_number, Device::host(), sizeof(T));
+  return a;
+}
+
+/// Its failed members become NaN in stream order.
+template <class T>
+Qr<T, Batch> qr_without_waiting(const Batch<T>& a, Execution execution) {
+  execution.wait = false;
+  const Qr<T, Batch> factors = qr(a, QrMode::reduced, execution);
+  cudaStreamSynchronize(execution.stream);
+  return factors;
+}
+
 // The inputs are made once, when the path is.
-#define PATH(call, ...)                                             \
-  KernelPath {                                                      \
-    #call " of " #__VA_ARGS__, [inputs = std::array{__VA_ARGS__}] { \
-      const auto& a = inputs.front();                               \
-      [[maybe_unused]] const auto& b = inputs.back();               \
-      return hash_of(call);                                         \
-    }                                                               \
+#define PATH(call, ...)                                                                                   \
+  KernelPath {                                                                                            \
+    #call " of " #__VA_ARGS__, [inputs = std::array{__VA_ARGS__}]([[maybe_unused]] const Execution& on) { \
+      const auto& a = inputs.front();                                                                     \
+      [[maybe_unused]] const auto& b = inputs.back();                                                     \
+      return hash_of(call);                                                                               \
+    }                                                                                                     \
   }
 
 }  // namespace
@@ -87,56 +110,56 @@ View<const T> strided(const Matrix<T>& a) {
 template <class T>
 std::vector<KernelPath> kernel_paths() {
   using enum Entries;
-  static const Execution two_stages{.tiling = Tiling{0, 512}};
-  static const Execution chunks = in_chunks_of(200);
   return {
-      PATH(eigh(a), matrix<T>(700, 700)),
-      PATH(eigh(a), matrix<T>(1300, 1300, graded)),
-      PATH(eigh(a, {}, two_stages), matrix<T>(1100, 1100)),
-      PATH(eigvalsh(a), matrix<T>(2100, 2100)),
-      PATH(svd(a), matrix<T>(1100, 1100)),
-      PATH(svdvals(a), matrix<T>(600, 500, graded)),
-      PATH(qr(a), matrix<T>(2000, 600)),
-      PATH(qr(a), matrix<T>(2000, 100, repeated_columns)),
-      PATH(qr(a), matrix<T>(40000, 40, repeated_columns)),
-      PATH(qr_raw(strided(a)), matrix<T>(1000, 300)),
-      PATH(lstsq(a, b), matrix<T>(900, 200), matrix<T>(900, 8)),
-      PATH(lstsq(a, b), matrix<T>(900, 100, repeated_columns), matrix<T>(900, 8)),
-      PATH(lstsq(a, b), matrix<T>(40, 900), matrix<T>(40, 8)),
-      PATH(lstsq(a, b), matrix<T>(40, 900, graded), matrix<T>(40, 8)),
+      PATH(eigh(a, {}, on), matrix<T>(700, 700)),
+      PATH(eigh(a, {}, on), matrix<T>(1300, 1300, graded)),
+      PATH(eigh(a, {}, tiled(on, 512)), matrix<T>(1100, 1100)),
+      PATH(eigvalsh(a, {}, on), matrix<T>(2100, 2100)),
+      PATH(svd(a, SvdMode::full, on), matrix<T>(1100, 1100)),
+      PATH(svdvals(a, on), matrix<T>(600, 500, graded)),
+      PATH(qr(a, QrMode::reduced, on), matrix<T>(2000, 600)),
+      PATH(qr(a, QrMode::reduced, on), matrix<T>(2000, 100, repeated_columns)),
+      PATH(qr(a, QrMode::reduced, on), matrix<T>(40000, 40, repeated_columns)),
+      PATH(qr_raw(strided(a), on), matrix<T>(1000, 300)),
+      PATH(lstsq(a, b, {}, on), matrix<T>(900, 200), matrix<T>(900, 8)),
+      PATH(lstsq(a, b, {}, on), matrix<T>(900, 100, repeated_columns), matrix<T>(900, 8)),
+      PATH(lstsq(a, b, {}, on), matrix<T>(40, 900), matrix<T>(40, 8)),
+      PATH(lstsq(a, b, {}, on), matrix<T>(40, 900, graded), matrix<T>(40, 8)),
+      PATH(async::eigh(a, {}, on).vectors.get(), matrix<T>(700, 700)),
       PATH(cholesky_of_gram(a), matrix<T>(600, 300)),
 
-      PATH(eigh(a, {}, chunks), batch<T>(400, 50, 50)),
-      PATH(eigh(a, {}, chunks), batch<T>(200, 130, 130)),
-      PATH(eigh(a, {}, chunks), batch<T>(16, 400, 400, graded)),
-      PATH(eigvalsh(a, {}, chunks), batch<T>(200, 130, 130)),
-      PATH(svd(a, SvdMode::thin, chunks), batch<T>(400, 20, 20, graded)),
-      PATH(svd(a, SvdMode::thin, chunks), batch<T>(200, 70, 60)),
-      PATH(svd(a, SvdMode::thin, chunks), batch<T>(8, 260, 250)),
-      PATH(eig(a, chunks), batch<T>(400, 12, 12, graded)),
-      PATH(eig(a, chunks), batch<T>(200, 50, 50)),
-      PATH(qr(a), batch<T>(20000, 2, 2)),
-      PATH(qr(a), batch<T>(20000, 3, 3)),
-      PATH(qr(a), batch<T>(5000, 16, 16)),
-      PATH(qr(a, QrMode::reduced, chunks), batch<T>(400, 70, 70)),
-      PATH(qr(a, QrMode::reduced, chunks), batch<T>(200, 1100, 5)),
-      PATH(qr(a, QrMode::reduced, chunks), batch<T>(20, 1100, 70)),
-      PATH(lstsq(a, b, {}, chunks), batch<T>(400, 60, 20), batch<T>(400, 60, 3)),
-      PATH(lstsq(a, b, {}, chunks), batch<T>(400, 60, 20, repeated_columns), batch<T>(400, 60, 3)),
-      PATH(lstsq(a, b, {}, chunks), batch<T>(400, 4, 100), batch<T>(400, 4, 3)),
+      PATH(eigh(a, {}, tiled(on, 200)), batch<T>(400, 50, 50)),
+      PATH(eigh(a, {}, tiled(on, 200)), batch<T>(200, 130, 130)),
+      PATH(eigh(a, {}, tiled(on, 200)), batch<T>(16, 400, 400, graded)),
+      PATH(eigvalsh(a, {}, tiled(on, 200)), batch<T>(200, 130, 130)),
+      PATH(svd(a, SvdMode::thin, tiled(on, 200)), batch<T>(400, 20, 20, graded)),
+      PATH(svd(a, SvdMode::thin, tiled(on, 200)), batch<T>(200, 70, 60)),
+      PATH(svd(a, SvdMode::thin, tiled(on, 200)), batch<T>(8, 260, 250)),
+      PATH(eig(a, tiled(on, 200)), batch<T>(400, 12, 12, graded)),
+      PATH(eig(a, tiled(on, 200)), batch<T>(200, 50, 50)),
+      PATH(qr(a, QrMode::reduced, on), batch<T>(20000, 2, 2)),
+      PATH(qr(a, QrMode::reduced, on), batch<T>(20000, 3, 3)),
+      PATH(qr(a, QrMode::reduced, on), batch<T>(5000, 16, 16)),
+      PATH(qr(a, QrMode::reduced, tiled(on, 200)), batch<T>(400, 70, 70)),
+      PATH(qr(a, QrMode::reduced, tiled(on, 200)), batch<T>(200, 1100, 5)),
+      PATH(qr(a, QrMode::reduced, tiled(on, 200)), batch<T>(20, 1100, 70)),
+      PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(400, 60, 20), batch<T>(400, 60, 3)),
+      PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(400, 60, 20, repeated_columns), batch<T>(400, 60, 3)),
+      PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(400, 4, 100), batch<T>(400, 4, 3)),
+      PATH(qr_without_waiting(a, on), with_a_failure(batch<T>(3000, 8, 8))),
 
-      PATH(matmul(a, b), batch<T>(5000, 5, 5), batch<T>(5000, 5, 5)),
-      PATH(matmul(a, b), batch<T>(50, 100, 100), batch<T>(50, 100, 100)),
-      PATH(matmul(strided(a), b), matrix<T>(600, 300), matrix<T>(300, 300)),
-      PATH(matmul(a, b), matrix<T>(3, 100000), matrix<T>(100000, 3)),
-      PATH(matmul(a, b), matrix<T>(7, 100000), matrix<T>(100000, 8)),
-      PATH(matmul(a, b), matrix<T>(100000, 3), matrix<T>(3, 4)),
+      PATH(matmul(a, b, on), batch<T>(5000, 5, 5), batch<T>(5000, 5, 5)),
+      PATH(matmul(a, b, on), batch<T>(50, 100, 100), batch<T>(50, 100, 100)),
+      PATH(matmul(strided(a), b, on), matrix<T>(600, 300), matrix<T>(300, 300)),
+      PATH(matmul(a, b, on), matrix<T>(3, 100000), matrix<T>(100000, 3)),
+      PATH(matmul(a, b, on), matrix<T>(7, 100000), matrix<T>(100000, 8)),
+      PATH(matmul(a, b, on), matrix<T>(100000, 3), matrix<T>(3, 4)),
   };
 }
 
 template <class T>
 std::vector<KernelPath> kernel_paths_of_a_small_gpu() {
-  return {PATH(svd(a), matrix<T>(600, 600)), PATH(eigh(a), matrix<T>(700, 700))};
+  return {PATH(svd(a, SvdMode::full, on), matrix<T>(600, 600)), PATH(eigh(a, {}, on), matrix<T>(700, 700))};
 }
 
 #define INSTANTIATE(T)                                \

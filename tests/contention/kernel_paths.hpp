@@ -2,6 +2,7 @@
 // gets a call here.
 #pragma once
 
+#include <eigentile/execution.hpp>
 #include <functional>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@ namespace eigentile::test {
 struct KernelPath {
   std::string name;
   /// Repeats the call on the same input on GPU 0, and returns a hash of the results' bits.
-  std::function<std::size_t()> run;
+  std::function<std::size_t(const Execution&)> run;
 };
 
 template <class T>

@@ -17,7 +17,7 @@ namespace eigentile {
 // array which fits is quickly filled.
 double io::machine_memory() { return 1 << 20; }
 
-detail::Buffer detail::allocate(Device, Index rows, Index cols, std::size_t element_size) {
+detail::Buffer detail::allocate(Device, Index rows, Index cols, std::size_t element_size, Stream) {
   return {std::malloc(static_cast<std::size_t>(rows * cols) * element_size), std::free};
 }
 

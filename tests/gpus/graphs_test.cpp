@@ -2,15 +2,23 @@
 #include "algorithms/graph/plan.hpp"
 #include "algorithms/stages/trailing_updates.hpp"
 #include "tests/gpus/problems.hpp"
+#include "tests/support/replaced.hpp"
 
 namespace eigentile::test {
 namespace {
 
-using GraphsByColumns = SettingsTest;
+void (*edit_plan)(algorithms::Plan&) = nullptr;
+
+class GraphsByColumns : public SettingsTest {
+  void TearDown() override {
+    edit_plan = nullptr;
+    SettingsTest::TearDown();
+  }
+};
 
 TEST_F(GraphsByColumns, AreRightOnCpus) {
   set_gpus("none");
-  algorithms::override_plans([](algorithms::Plan& plan) {
+  edit_plan = [](algorithms::Plan& plan) {
     plan.by_columns = true;
     plan.vector_slab = 2 * plan.slab;
     plan.stripe = plan.slab;
@@ -18,7 +26,7 @@ TEST_F(GraphsByColumns, AreRightOnCpus) {
     plan.tile_rows = 3 * plan.slab;
     plan.gathered_rows = 50;
     plan.uncut_columns = 2;
-  });
+  };
   const Inspection is_tiled = [](const std::string&) { EXPECT_GT(last_report().cpu_tasks, 5); };
   solve_square_problems<double>(203, Device::host(), is_tiled, {.tiling = Tiling{0, 32}});
   solve_square_problems<std::complex<float>>(97, Device::host(), is_tiled, {.tiling = Tiling{37, 11}});
@@ -31,9 +39,9 @@ TEST_F(GraphsByColumns, GiveTheSameBitsIfUpdatesArePutOff) {
   for (const auto& [rows, cols] : {std::pair{203, 203}, {90, 301}, {301, 90}}) {
     const Matrix<double> a = narrow<double>(random<double>(rows, cols));
     const auto factor = [&] { return qr(a, QrMode::r, {.tiling = Tiling{0, 7}}).r; };
-    algorithms::override_plans([](algorithms::Plan& plan) { plan.slab *= 2; });
+    edit_plan = [](algorithms::Plan& plan) { plan.slab *= 2; };
     const Matrix<double> at_once = factor();
-    algorithms::override_plans([](algorithms::Plan& plan) { plan.stripe = 2 * (plan.slab *= 2); });
+    edit_plan = [](algorithms::Plan& plan) { plan.stripe = 2 * (plan.slab *= 2); };
     EXPECT_TRUE(std::ranges::equal(factor(), at_once)) << rows << " x " << cols;
   }
 }
@@ -55,3 +63,12 @@ TEST(TrailingUpdates, KeepAnEvenPaceAndReachEveryColumnBeforeItIsFactored) {
 
 }  // namespace
 }  // namespace eigentile::test
+
+/// Takes the place of the library's planner, and edits what that returns.
+eigentile::algorithms::Plan eigentile::algorithms::make_plan(const Shape& shape,
+                                                             const runtime::Placement& placement,
+                                                             std::optional<Tiling> tiling) {
+  Plan plan = test::replaced<make_plan>()(shape, placement, tiling);
+  if (test::edit_plan != nullptr) test::edit_plan(plan);
+  return plan;
+}

@@ -1,5 +1,5 @@
 // One problem on all the GPUs that there are, real or logical.
-#include "runtime/place/gpu_plan.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "tests/gpus/problems.hpp"
 #include "tests/support/process.hpp"
 
@@ -13,7 +13,7 @@ class SeveralGpus : public SettingsTest {
     if (count() < 2) GTEST_SKIP() << "there is only one GPU";
     set_cpu_budget(0);
     set_gpus("all");
-    runtime::force_distribution(true);
+    policy.takes_all_named_gpus = true;
   }
 
   static int count() { return static_cast<int>(runtime::survey_gpus().gpus.size()); }
@@ -60,7 +60,7 @@ TEST_F(SeveralGpus, SolveBatchesAndProducts) {
 }
 
 TEST_F(SeveralGpus, LeaveASmallProblemToOne) {
-  runtime::force_distribution(false);
+  policy.takes_all_named_gpus = false;
   solve_square_problems<double>(100, devices()[1], [](const std::string&) {
     ASSERT_EQ(last_report().devices.size(), 2);
     EXPECT_EQ(last_report().devices[1].device, devices()[1]);

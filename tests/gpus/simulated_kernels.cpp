@@ -44,14 +44,14 @@ class SimulatedBody final : public TaskBody {
       test::simulated::require(address.data == nullptr || test::simulated::is_on_current_device(address.data),
                                "a kernel is given another device's memory");
     }
-    test::simulated::launch(context.stream(), [this, kept = std::vector(addresses.begin(), addresses.end()),
-                                               fault = context.fault()] {
-      run_as_kernel(*real_, kept, std::atomic_ref(*fault));
-    });
+    test::simulated::launch(
+        context.stream(), [real = real_, kept = std::vector(addresses.begin(), addresses.end()),
+                           fault = context.fault()] { run_as_kernel(*real, kept, std::atomic_ref(*fault)); });
   }
 
  private:
-  std::unique_ptr<TaskBody> real_;
+  /// The stream executor drops a task once it is launched.
+  std::shared_ptr<TaskBody> real_;
 };
 
 }  // namespace

@@ -100,6 +100,11 @@ class Sharing : public SettingsTest {
   int cores = 0;
 };
 
+runtime::Call on_host() {
+  static const Execution execution;
+  return {Device::host(), execution, runtime::Completion::future};
+}
+
 TEST_F(Sharing, SharesShrinkAndGrowAsOthersComeRestAndEnd) {
   const MemberProcess& first = start();
   ASSERT_EVENTUALLY(first.share() == cores);
@@ -125,7 +130,7 @@ TEST_F(Sharing, WorkersFollowTheShareInTheMiddleOfAnOperation) {
 }
 
 TEST_F(Sharing, ThePlannerGetsTheShareExceptInDeterministicMode) {
-  const auto planned_cores = [] { return runtime::place_operation({}, {.cost = {1e11}}).cores; };
+  const auto planned_cores = [] { return runtime::place_operation(on_host(), {.cost = {1e11}}).cores; };
   set_deterministic(true);
   const int fixed = planned_cores();
   const MemberProcess& other = start({{"EIGENTILE_CPU_BUDGET=1"}});
@@ -259,7 +264,7 @@ TEST_F(Sharing, AnUnusableLedgerLeavesTheWholeBudgetAndInfoSaysWhy) {
        {std::pair("no/such/parent", "cannot make the directory"), std::pair("file", "a link or a file")}) {
     ledger = folder.path() / path;
     set_ledger(ledger.string());
-    EXPECT_EQ(runtime::place_unknown_work({}).cores, cores);
+    EXPECT_EQ(runtime::place_unknown_work(on_host()).cores, cores);
     EXPECT_TRUE(start().solves_again());
     EXPECT_NE(command_line("info").find(reason), std::string::npos) << command_line("info");
   }
@@ -272,7 +277,7 @@ TEST_F(Sharing, AReadOnlyLedgerLeavesTheWholeBudget) {
     const bool is_root = getuid() == 0;
     ASSERT_TRUE(!is_root || seteuid(65534) == 0);
     EXPECT_EQ(why_ledger_is_unusable(), "cannot make a record: Permission denied");
-    EXPECT_EQ(runtime::place_unknown_work({}).cores, cores);
+    EXPECT_EQ(runtime::place_unknown_work(on_host()).cores, cores);
     ASSERT_TRUE(!is_root || seteuid(0) == 0);
     fs::remove_all(folder.path());
   });
@@ -299,7 +304,7 @@ TEST_F(Sharing, TopShowsEachProcess) {
 TEST_F(Sharing, SmallCallsStayOutOfTheLedgerAndAnIdleProcessIsSilent) {
   eigh(Matrix<double>{{2, 1}, {1, 2}});
   EXPECT_FALSE(fs::exists(ledger));
-  runtime::place_unknown_work({});
+  runtime::place_unknown_work(on_host());
   ASSERT_EVENTUALLY(read_ledger().processes.at(0).state == State::idle);
   std::this_thread::sleep_for(100ms);
   const fs::path record = fs::directory_iterator(ledger)->path();

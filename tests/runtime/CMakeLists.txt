@@ -18,13 +18,14 @@ target_link_libraries(eigentile-soak PRIVATE test_support)
 
 # The runtime without kernels or algorithms: quick to build for ThreadSanitizer, and open to a simulated CUDA.
 add_executable(runtime_alone_test
-  alone/cancellation_test.cpp alone/stress_test.cpp ../support/process.cpp $<TARGET_OBJECTS:eigentile_runtime>)
+  alone/cancellation_test.cpp alone/stress_test.cpp ../support/policy.cpp ../support/process.cpp
+  "$<FILTER:$<TARGET_OBJECTS:eigentile_runtime>,EXCLUDE,/policy[.]cpp>")
 target_link_libraries(runtime_alone_test PRIVATE eigentile_headers eigentile_starpu GTest::gtest_main)
 target_link_options(runtime_alone_test PRIVATE $<TARGET_PROPERTY:eigentile_runtime,INTERFACE_LINK_OPTIONS>)
 eigentile_may_include(runtime_alone_test PRIVATE tests runtime)
 if(eigentile_built_with_cuda)
   target_sources(runtime_alone_test PRIVATE ../support/simulated_cuda.cpp alone/gpu_choice_test.cpp
-                 alone/simulated_gpu_test.cpp alone/windows_test.cpp)
+                 alone/simulated_gpu_test.cpp alone/stream_executor_test.cpp alone/windows_test.cpp)
   target_link_libraries(runtime_alone_test PRIVATE CUDA::toolkit)
   # With no driver loaded, the runtime looks for its functions in the program.
   target_link_options(runtime_alone_test PRIVATE "LINKER:--export-dynamic")

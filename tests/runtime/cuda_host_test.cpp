@@ -37,7 +37,6 @@ TEST_F(CudaHost, AnEarlierAllocationSurvivesTheFirstCall) {
 
     EXPECT_TRUE(
         valid(widen(a), eigh(column_major(static_cast<float*>(memory), a.rows(), a.cols(), Device::gpu()))));
-    EXPECT_TRUE(last_report().scheduled);
     std::vector<float> after(a.size());
     ASSERT_EQ(cudaMemcpy(after.data(), memory, bytes, cudaMemcpyDeviceToHost), cudaSuccess);
     EXPECT_TRUE(after == to_vector(a));
@@ -105,10 +104,13 @@ void expect_to_wait(Index n, unsigned flags, bool named) {
     cudaLaunchHostFunc(
         stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }, nullptr);
     cudaMemcpyAsync(buffer.data(), values.data(), bytes, cudaMemcpyDeviceToDevice, stream);
-    ASSERT_EQ(to_vector(eigh(buffer, {}, {.stream = named ? stream : nullptr}).values), expected);
+    const Execution execution{.stream = named ? stream : nullptr};
+    // Each of the two has an executor of its own.
+    ASSERT_EQ(to_vector(repeat % 2 == 0 ? eigh(buffer, {}, execution).values
+                                        : async::eigh(buffer, {}, execution).values.get()),
+              expected);
     ASSERT_EQ(cudaPeekAtLastError(), cudaSuccess);
   }
-  EXPECT_EQ(last_report().scheduled, n >= scheduled_order);
   cudaStreamDestroy(stream);
 }
 

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
+#include "runtime/executors/task_placement.hpp"
 #include "runtime/place/cost_model.hpp"
-#include "runtime/place/loop_trial.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/process.hpp"
@@ -29,26 +29,25 @@ TEST(FinishTime, ACpuNeverHoldsUpAGpuThatHasItsInput) {
   EXPECT_FALSE(gpu_finishes_first({.run = 2, .transfer_back = 1}, {.queue = 100, .run = 3}, true));
 }
 
-/// A letter for the side of each call, of which those on the CPU take `cpu_microseconds`, and the others 300.
-std::string sides_in_loop(runtime::LoopTrial& trial, runtime::Clock::time_point& now, double flops,
-                          int cpu_microseconds) {
-  std::string sides;
-  while (sides.size() < 12) {
-    const bool on_cpu = trial.takes_cpu(flops, now);
-    sides += on_cpu ? 'c' : 'g';
-    now += std::chrono::microseconds(on_cpu ? cpu_microseconds : 300);
-  }
-  return sides;
-}
+TEST(ChooseExecutor, FollowsTheWorkTheMachineAndThePolicy) {
+  using enum runtime::ExecutorKind;
+  using runtime::choose_executor;
+  runtime::Placement host{.data = Device::host(), .seconds = 0.5e-3};
+  EXPECT_EQ(choose_executor(host, {}), calling_thread);
+  EXPECT_EQ(choose_executor(host, {.input_is_pending = true}), starpu);
+  host.policy.inline_seconds = 0.1e-3;
+  EXPECT_EQ(choose_executor(host, {}), starpu);
+  EXPECT_EQ(choose_executor(host, {.has_workers = false}), calling_thread);
 
-TEST(LoopTrial, KeepsToTheFasterSideUntilTheLoopEnds) {
-  runtime::LoopTrial trial;
-  runtime::Clock::time_point now{};
-  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "gggccccccccc");
-  EXPECT_EQ(sides_in_loop(trial, now, 1e6, 250), "cccccccccccc");
-  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 350), "gggccccccggg");
-  now += runtime::LoopTrial::longest_period;
-  EXPECT_EQ(sides_in_loop(trial, now, 2e6, 250), "gggccccccccc");
+  runtime::Placement gpu{.data = Device::gpu(), .gpu_only = true, .seconds = 2e-3};
+  EXPECT_EQ(choose_executor(gpu, {}), calling_thread);
+  EXPECT_EQ(choose_executor(gpu, {.stream_is_busy = true}), starpu);
+  gpu.completion = runtime::Completion::on_return;
+  gpu.seconds = 10;
+  EXPECT_EQ(choose_executor(gpu, {}), stream);
+  EXPECT_EQ(choose_executor(gpu, {.has_workers = false}), stream);
+  gpu.peers.resize(1);
+  EXPECT_EQ(choose_executor(gpu, {}), starpu);
 }
 
 TEST(Corrections, FollowMeasurementsButNotAnOutlier) {
@@ -100,6 +99,10 @@ TEST(Bus, FollowsLargeCopiesOfOneKind) {
 
 using HostData = SettingsTest;
 
+runtime::Placement placed(const Execution& execution) {
+  return runtime::place_operation({Device::host(), execution, runtime::Completion::future}, {});
+}
+
 TEST_F(HostData, StaysOnTheHostWhenSmallAndGoesToAWarmGpuWhenLarge) {
   SKIP_WITHOUT_GPU();
   warm_up();
@@ -121,7 +124,7 @@ TEST_F(HostData, ShortWorkIsLeftToOneSide) {
 }
 
 TEST_F(HostData, StaysOnTheHostAtTheCallersWishUnlessGpusAreNamed) {
-  const auto cause = [] { return runtime::place_operation({}, {}, {.stay_on_host = true}).verdict.cause; };
+  const auto cause = [] { return placed({.stay_on_host = true}).verdict.cause; };
   set_gpus("auto");
   EXPECT_EQ(cause(), runtime::Verdict::Cause::kept_on_host);
   set_gpus("all");
@@ -130,10 +133,10 @@ TEST_F(HostData, StaysOnTheHostAtTheCallersWishUnlessGpusAreNamed) {
 
 TEST_F(HostData, OneOperationCanBeDeterministic) {
   set_cpu_budget(1);
-  const int asked_by_the_call = runtime::place_operation({}, {}, {.deterministic = true}).cores;
-  EXPECT_EQ(runtime::place_operation({}, {}).cores, 1);
+  const int asked_by_the_call = placed({.deterministic = true}).cores;
+  EXPECT_EQ(placed({}).cores, 1);
   set_deterministic(true);
-  EXPECT_EQ(runtime::place_operation({}, {}).cores, asked_by_the_call);
+  EXPECT_EQ(placed({}).cores, asked_by_the_call);
 }
 
 TEST_F(HostData, ATiledMatrixIsSentOnce) {

@@ -1,7 +1,6 @@
 // The smallest problems that reach each CUDA kernel with several blocks or warps. compute-sanitizer's
 // racecheck would take hours over the other tests.
 #include "kernels/batch/solvers.hpp"
-#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/solvers/properties.hpp"
 
 namespace eigentile::test {
@@ -12,10 +11,6 @@ class EveryKernel : public SettingsTest, public testing::WithParamInterface<Prec
   void SetUp() override {
     SKIP_WITHOUT_GPU();
     set_cpu_budget(0);
-  }
-  void TearDown() override {
-    runtime::cap_gpu_limits(std::nullopt);
-    SettingsTest::TearDown();
   }
 
   static Dense noise(Index rows, Index cols, unsigned seed = 1) {
@@ -51,7 +46,7 @@ TEST_P(EveryKernel, Panels) {
 
 /// A panel that is too tall for its blocks' registers, and bulges' reflectors without tensor cores.
 TEST_P(EveryKernel, OfASmallGpu) {
-  runtime::cap_gpu_limits(GpuLimits{1, 64 << 10});
+  policy.most_of_a_gpu = {1, 64 << 10};
   EXPECT_TRUE(alone(qr_holds, generate(330, 4, [](Index i, Index) { return Number(i % 2); })));
   EXPECT_TRUE(alone(svd_holds, noise(35, 35)));
 }

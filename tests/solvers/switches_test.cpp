@@ -1,7 +1,6 @@
 // Sizes on both sides of each switch in the planner. They are found by bisection, and so follow its tuning.
 #include <map>
 
-#include "runtime/gpu/gpu_limits.hpp"
 #include "tests/solvers/hostile_matrices.hpp"
 #include "tests/solvers/properties.hpp"
 
@@ -25,12 +24,8 @@ class SwitchAccuracy : public BackendTest {
   void SetUp() override {
     BackendTest::SetUp();
     // So that a matrix that does not fit on the chip is still small.
-    runtime::cap_gpu_limits(GpuLimits{3, 64 << 10});
+    policy.most_of_a_gpu = {3, 64 << 10};
     if (GetParam() == Backend::cpu) set_cpu_budget(2);
-  }
-  void TearDown() override {
-    runtime::cap_gpu_limits(std::nullopt);
-    BackendTest::TearDown();
   }
 
   /// `shape_at` gives the rows and columns for each size in the range.

@@ -3,9 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
-
-#include "algorithms/graph/plan.hpp"
-#include "runtime/place/gpu_plan.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -18,9 +16,7 @@ namespace {
 std::string why_no_gpu() { return runtime::survey_gpus().why_none; }
 
 void SettingsTest::TearDown() {
-  runtime::override_task_placement(nullptr);
-  runtime::force_distribution(false);
-  algorithms::override_plans(nullptr);
+  policy = {};
   set_cpu_budget("auto");
   set_gpus("auto");
   set_deterministic(false);
@@ -33,13 +29,12 @@ void BackendTest::SetUp() {
   SKIP_WITHOUT_GPU();
   if (std::getenv("EIGENTILE_TEST_ALL_GPUS") != nullptr) {
     set_gpus("all");
-    runtime::force_distribution(true);
+    policy.takes_all_named_gpus = true;
   }
   if (GetParam() != Backend::both) return set_cpu_budget(0);
   warm_up();
   // Never three in a row on one side, yet with no period that a loop could fall in with.
-  runtime::override_task_placement(
-      [](const runtime::Task& task) { return std::popcount(task.sequence) % 2 == 0; });
+  policy.task_takes_gpu = [](std::uint64_t sequence) { return std::popcount(sequence) % 2 == 0; };
 }
 
 void BackendTest::expect_placement() {

@@ -7,6 +7,8 @@
 #include <string>
 #include <typeinfo>
 
+#include "tests/support/policy.hpp"
+
 namespace eigentile::test {
 
 enum class Backend {

@@ -29,8 +29,22 @@ int current_device() { return context_stack.at(context_depth); }
 
 }  // namespace
 
+/// Its kernels in the order of their launches, which respects all edges.
+struct CUgraph_st {
+  std::vector<std::function<void()>> kernels;
+  std::vector<void*> allocations;
+  std::vector<CUstream_st*> streams;
+  std::vector<std::shared_ptr<void>> user_objects{};
+};
+
+struct CUuserObject_st {
+  std::shared_ptr<void> data;
+};
+
 struct CUstream_st {
   const int device = current_device();
+  std::atomic<CUgraph_st*> capture = nullptr;
+  std::atomic<bool> is_destroyed = false;
   std::mutex mutex;
   std::condition_variable filled;
   std::deque<std::function<void()>> work;
@@ -54,6 +68,7 @@ struct CUstream_st {
 struct CUevent_st {
   const int device = current_device();
   std::shared_future<Clock::time_point> reached{};
+  CUgraph_st* capture = nullptr;
 };
 
 namespace eigentile::test::simulated {
@@ -173,6 +188,7 @@ std::shared_future<Clock::time_point> mark(Stream stream) {
 
 CUstream_st& queue_of(Stream stream) {
   require(stream == nullptr || stream->device == current_device(), "a stream is used under another device");
+  require(stream == nullptr || !stream->is_destroyed, "a stream is used after it was destroyed");
   static auto* const default_stream = new CUstream_st;
   return stream != nullptr ? *stream : *default_stream;
 }
@@ -187,6 +203,7 @@ void require(bool condition, const char* rule) {
 
 void launch(Stream stream, std::function<void()> kernel) {
   CUstream_st& queue = queue_of(stream);
+  if (CUgraph_st* graph = queue.capture) return graph->kernels.push_back(std::move(kernel));
   const std::lock_guard lock(queue.mutex);
   ++queue.unfinished;
   queue.work.push_back(std::move(kernel));
@@ -266,14 +283,34 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
   return cudaStreamCreateWithFlags(stream, flags);
 }
-cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  stream->is_destroyed = true;
+  return cudaSuccess;
+}
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  *id = reinterpret_cast<std::uintptr_t>(&queue_of(stream));
+  return cudaSuccess;
+}
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* argument) {
+  launch(stream, [=] { function(argument); });
+  return cudaSuccess;
+}
+cudaError_t cudaMemsetAsync(void* target, int value, size_t bytes, cudaStream_t stream) {
+  return attempt([&] { launch(stream, [=] { std::memset(target, value, bytes); }); });
+}
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   require_no_capture();
+  require(queue_of(stream).capture == nullptr, "a stream is waited for while it is being captured");
   mark(stream).wait();
   return context_is_lost ? last_error = cudaErrorIllegalAddress : cudaSuccess;
 }
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  CUstream_st& queue = queue_of(stream);
+  require(queue.capture == nullptr || queue.capture == event->capture, "a capture waits for work outside it");
+  if (event->capture != nullptr) {
+    if (queue.capture.exchange(event->capture) == nullptr) event->capture->streams.push_back(&queue);
+    return cudaSuccess;
+  }
   return attempt([&] { launch(stream, [reached = event->reached] { reached.wait(); }); });
 }
 
@@ -283,15 +320,86 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return cudaEventCreate(event); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   require(event->device == current_device(), "an event is recorded under another device");
-  return attempt([&] { event->reached = mark(stream); });
+  event->capture = queue_of(stream).capture;
+  return event->capture != nullptr ? cudaSuccess : attempt([&] { event->reached = mark(stream); });
+}
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
 }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   require_no_capture();
+  require(event->capture == nullptr, "an event of a capture is queried");
   if (event->reached.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return cudaErrorNotReady;
   return attempt([] {});
 }
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   *milliseconds = std::chrono::duration<float, std::milli>(end->reached.get() - start->reached.get()).count();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
+  stream->capture = new CUgraph_st{{}, {}, {stream}};
+  graph_is_being_captured = true;
+  return cudaSuccess;
+}
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  *graph = stream->capture;
+  for (CUstream_st* each : (*graph)->streams) each->capture = nullptr;
+  graph_is_being_captured = false;
+  return cudaSuccess;
+}
+#if CUDART_VERSION >= 13000
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                     unsigned long long* id, cudaGraph_t* graph, const cudaGraphNode_t**,
+                                     const cudaGraphEdgeData**, size_t*) {
+#else
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                     unsigned long long* id, cudaGraph_t* graph, const cudaGraphNode_t**,
+                                     size_t*) {
+#endif
+  CUgraph_st* const capture = queue_of(stream).capture;
+  if (id != nullptr) *id = reinterpret_cast<std::uintptr_t>(capture);
+  if (graph != nullptr) *graph = capture;
+  *status = capture != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
+cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned,
+                                 unsigned) {
+  *object = new CUuserObject_st{{data, destroy}};
+  return cudaSuccess;
+}
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned, unsigned) {
+  graph->user_objects.push_back(object->data);
+  return cudaSuccess;
+}
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned) {
+  delete object;
+  return cudaSuccess;
+}
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  const cudaError_t status = cudaMalloc(pointer, bytes);
+  if (status == cudaSuccess) stream->capture.load()->allocations.push_back(*pointer);
+  return status;
+}
+cudaError_t cudaFreeAsync(void*, cudaStream_t stream) {
+  require(queue_of(stream).capture != nullptr, "a graph's memory is freed outside it");
+  return cudaSuccess;
+}
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {
+  *executable = reinterpret_cast<cudaGraphExec_t>(graph);
+  return cudaSuccess;
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  for (const auto& kernel : reinterpret_cast<cudaGraph_t>(executable)->kernels) launch(stream, kernel);
+  return cudaSuccess;
+}
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t) { return cudaSuccess; }
+/// The graph itself stays, so that its address is never another's id.
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  for (void* allocation : graph->allocations) cudaFree(allocation);
+  graph->kernels.clear();
+  graph->user_objects.clear();
   return cudaSuccess;
 }
 
@@ -356,8 +464,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return CUDA_SUCCESS;
 }
 CUresult cuStreamQuery(CUstream stream) {
+  require(queue_of(stream).capture == nullptr, "a stream is queried while it is being captured");
+  if (context_is_lost) return CUDA_ERROR_ILLEGAL_ADDRESS;
   return queue_of(stream).unfinished == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
+CUresult cuEventQuery(CUevent event) { return static_cast<CUresult>(cudaEventQuery(event)); }
 CUresult cuCtxPushCurrent(CUcontext context) {
   context_stack.at(++context_depth) =
       static_cast<int>(reinterpret_cast<std::atomic<bool>*>(context) - has_context.data());
@@ -370,6 +481,7 @@ CUresult cuCtxPopCurrent(CUcontext*) {
 
 cublasStatus_t cublasCreate(cublasHandle_t*) { return CUBLAS_STATUS_SUCCESS; }
 cublasStatus_t cublasSetStream(cublasHandle_t, cudaStream_t) { return CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasSetWorkspace(cublasHandle_t, void*, size_t) { return CUBLAS_STATUS_SUCCESS; }
 cublasStatus_t cublasSetMathMode(cublasHandle_t, cublasMath_t) { return CUBLAS_STATUS_SUCCESS; }
 const char* cublasGetStatusString(cublasStatus_t) { return ""; }
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t*) { return CUSOLVER_STATUS_SUCCESS; }

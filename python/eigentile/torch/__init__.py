@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 from .. import _results
-from . import _operators
+from . import _operators, _tensors
 from ._framework import TYPES, follow_autocast
+from ._operator import Operator
 
 __all__ = [
     "LinAlgError",
@@ -42,7 +43,7 @@ _Out = Sequence[Tensor] | None
 def eigh(A: Tensor, UPLO: str = "L", *, out: _Out = None) -> Any:
     """(eigenvalues, eigenvectors) of a symmetric or Hermitian matrix, of which one triangle is read."""
     return _types.linalg_eigh(
-        _deliver(_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), True, False), out)
+        _call(_operators.eigh, out, _matrices(A, square=True), _is_upper(UPLO), True, False)
     )
 
 
@@ -53,7 +54,7 @@ def eigh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenEx:
 
 def eigvalsh(A: Tensor, UPLO: str = "L", *, out: Tensor | None = None) -> Tensor:
     """The eigenvalues of `eigh`, ascending."""
-    return _deliver_one(_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), False, False)[0], out)
+    return _call(_operators.eigh, _one(out), _matrices(A, square=True), _is_upper(UPLO), False, False)[0]
 
 
 def eigvalsh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenvaluesEx:
@@ -63,7 +64,7 @@ def eigvalsh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenvaluesEx:
 
 def eig(A: Tensor, *, out: _Out = None) -> Any:
     """(eigenvalues, eigenvectors), both complex, of any square matrix."""
-    return _types.linalg_eig(_deliver(_operators.eig(_matrices(A, square=True), True, False), out))
+    return _types.linalg_eig(_call(_operators.eig, out, _matrices(A, square=True), True, False))
 
 
 def eig_ex(A: Tensor) -> _results.EigenEx:
@@ -73,7 +74,7 @@ def eig_ex(A: Tensor) -> _results.EigenEx:
 
 def eigvals(A: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The eigenvalues of `eig`."""
-    return _deliver_one(_operators.eig(_matrices(A, square=True), False, False)[0], out)
+    return _call(_operators.eig, _one(out), _matrices(A, square=True), False, False)[0]
 
 
 def eigvals_ex(A: Tensor) -> _results.EigenvaluesEx:
@@ -83,7 +84,7 @@ def eigvals_ex(A: Tensor) -> _results.EigenvaluesEx:
 
 def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None, out: _Out = None) -> Any:
     """(U, S, Vh), with S descending. `driver` has no effect."""
-    return _types.linalg_svd(_deliver(_operators.svd(_matrices(A), bool(full_matrices), True, False), out))
+    return _types.linalg_svd(_call(_operators.svd, out, _matrices(A), bool(full_matrices), True, False))
 
 
 def svd_ex(A: Tensor, full_matrices: bool = True) -> _results.SVDEx:
@@ -93,7 +94,7 @@ def svd_ex(A: Tensor, full_matrices: bool = True) -> _results.SVDEx:
 
 def svdvals(A: Tensor, *, driver: str | None = None, out: Tensor | None = None) -> Tensor:
     """The singular values, descending. `driver` has no effect."""
-    return _deliver_one(_operators.svd(_matrices(A), False, False, False)[0], out)
+    return _call(_operators.svd, _one(out), _matrices(A), False, False, False)[0]
 
 
 def svdvals_ex(A: Tensor) -> _results.SingularValuesEx:
@@ -103,7 +104,7 @@ def svdvals_ex(A: Tensor) -> _results.SingularValuesEx:
 
 def qr(A: Tensor, mode: str = "reduced", *, out: _Out = None) -> Any:
     """(Q, R). `mode` is "reduced", "complete", or "r" for an empty Q."""
-    return _types.linalg_qr(_deliver(_qr(A, mode, False), out))
+    return _types.linalg_qr(_deliver(_qr(A, mode, False, out), out))
 
 
 def qr_ex(A: Tensor, mode: str = "reduced") -> _results.QREx:
@@ -111,11 +112,11 @@ def qr_ex(A: Tensor, mode: str = "reduced") -> _results.QREx:
     return _results.QREx(*_qr(A, mode, True))
 
 
-def _qr(a: Tensor, mode: str, info: bool) -> Sequence[Tensor]:
+def _qr(a: Tensor, mode: str, info: bool, out: _Out = None) -> Sequence[Tensor]:
     if mode not in ("reduced", "complete", "r"):
         raise RuntimeError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
     a = _matrices(a)
-    outputs = _operators.qr(a, mode == "complete", mode != "r", info)
+    outputs = _write(_operators.qr, out and out[mode == "r" :], a, mode == "complete", mode != "r", info)
     return (a.new_empty(0), *outputs) if mode == "r" else outputs
 
 
@@ -131,8 +132,8 @@ def lstsq(
     """
     if driver is not None and driver.lower() == "gels":
         rcond = 0.0
-    x, residuals, rank, s = _lstsq(A, B, rcond, False)
-    if A.shape[-2] <= A.shape[-1] or not (rank == A.shape[-1]).all():
+    x, residuals, rank, s = _lstsq(A, B, rcond, False, out)
+    if A.shape[-2] <= A.shape[-1] or (_tensors.can_read(rank) and not (rank == A.shape[-1]).all()):
         residuals = residuals.reshape(-1)[:0]
     return _types.linalg_lstsq(_deliver((x, residuals, rank, s), out))
 
@@ -142,7 +143,7 @@ def lstsq_ex(A: Tensor, B: Tensor, rcond: float | None = None) -> _results.Lstsq
     return _results.LstsqEx(*_lstsq(A, B, rcond, True))
 
 
-def _lstsq(a: Tensor, b: Tensor, rcond: float | None, info: bool) -> Sequence[Tensor]:
+def _lstsq(a: Tensor, b: Tensor, rcond: float | None, info: bool, out: _Out = None) -> Sequence[Tensor]:
     a, b = _matrices(a), follow_autocast(b)
     is_vector = b.dim() == 1 or b.shape == a.shape[:-1]
     columns = b[..., None] if is_vector else b
@@ -150,7 +151,10 @@ def _lstsq(a: Tensor, b: Tensor, rcond: float | None, info: bool) -> Sequence[Te
         raise RuntimeError(f"lstsq: A of {a.dtype}, {a.shape} does not fit B of {b.dtype}, {b.shape}")
     if rcond is not None and rcond < 0:
         rcond = torch.finfo(a.dtype).eps / 2
-    x, *rest = _operators.lstsq(a, columns, rcond, info)
+    # The shapes of the residuals, and of a vector's solution, are not those that the library writes.
+    is_direct = a.shape[:-2] == columns.shape[:-2]
+    targets = (None if is_vector else out[0], None, *out[2:]) if out and is_direct else None
+    x, *rest = _write(_operators.lstsq, targets, a, columns, rcond, info)
     return (x[..., 0] if is_vector else x, *rest)
 
 
@@ -162,6 +166,8 @@ def matmul(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor
     a, b = input, other
     if a.dtype not in TYPES or a.dtype != b.dtype or a.dim() == 0 or b.dim() == 0 or _under_autocast(a):
         return torch.matmul(a, b, out=out)
+    if a.dim() > 1 and b.dim() > 1:
+        return _call(_operators.matmul, _one(out), a, b)[0]
     (product,) = _operators.matmul(a if a.dim() > 1 else a[None], b if b.dim() > 1 else b[:, None])
     if a.dim() == 1:
         product = product.squeeze(-2)
@@ -193,6 +199,26 @@ def _is_upper(uplo: str) -> bool:
     return uplo in ("U", "u")
 
 
+def _one(out: Tensor | None) -> _Out:
+    return None if out is None else (out,)
+
+
+def _call(operator: Operator, out: _Out, *args: Any) -> Sequence[Tensor]:
+    return operator(*args) if out is None else _deliver(_write(operator, out, *args), out)
+
+
+def _write(operator: Operator, out: Sequence[Tensor | None] | None, *args: Any) -> Sequence[Tensor]:
+    """The results, each in its place in `out` if the library can write there."""
+    operands = args[: operator.operands]
+    if not out or not all(
+        _tensors.is_plain(x) and not (x.requires_grad and torch.is_grad_enabled()) for x in operands
+    ):
+        return operator(*args)
+    targets = [x if x is not None and _tensors.may_be_written(x, operands) else None for x in out]
+    info = (False,) if operator is _operators.matmul else ()
+    return _tensors.run(operator.name, operator.operands, (*args, *info), targets)
+
+
 def _deliver(results: Sequence[Tensor], out: _Out) -> Sequence[Tensor]:
     if out is None:
         return results
@@ -200,7 +226,7 @@ def _deliver(results: Sequence[Tensor], out: _Out) -> Sequence[Tensor]:
 
 
 def _deliver_one(result: Tensor, out: Tensor | None) -> Tensor:
-    if out is None:
+    if out is None or out is result:
         return result
     if result.requires_grad:
         raise RuntimeError("functions with out=... arguments do not support automatic differentiation")

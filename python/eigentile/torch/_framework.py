@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from .._framework import SOLVER_TYPES, Framework, by_part
-from .._results import Array, Status
+from .._results import Array
+from .._routines import first_failure
 from . import _operators, _tensors
-from ._errors import NonFiniteInput, NumericalError
+from ._errors import translate
 
 TYPES = frozenset(getattr(torch, name) for name in SOLVER_TYPES)
 
@@ -32,6 +33,9 @@ class Torch(Framework):
     def convert(self, value: object, like: Array) -> Array:
         return value if isinstance(value, Tensor) else torch.from_numpy(np.array(value)).to(like.device)
 
+    def can_read(self, array: Array) -> bool:
+        return _tensors.can_read(array)
+
     def astype(self, array: Array, dtype: Any) -> Array:
         return array.to(dtype)
 
@@ -44,9 +48,10 @@ class Torch(Framework):
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
         if name == "matmul":
             return list(_operators.matmul(*operands))
-        if type(operands[0]) is not list:
+        is_list = type(operands[0]) is list
+        if not is_list and name != "qr_raw":
             return list(getattr(_operators, name)(*operands, *options, info))
-        if _may_bypass_operators(operands):
+        if _may_bypass_operators(operands if is_list else [list(operands)]):
             return list(_tensors.run(name, len(operands), (*operands, *options, info)))
         if name == "qr_raw":
             raise RuntimeError('qr with mode="raw" needs plain tensors, and has no derivative')
@@ -55,18 +60,9 @@ class Torch(Framework):
         *results, statuses = by_part(answers)
         if info:
             return [*results, torch.stack(statuses)]
-        _raise_for(name, torch.stack(statuses).tolist())
+        if self.can_read(statuses[0]) and (error := first_failure(name, torch.stack(statuses).tolist())):
+            raise translate(error)
         return results
-
-
-def _raise_for(name: str, statuses: list[int]) -> None:
-    for member, status in enumerate(statuses):
-        if status != Status.OK:
-            error = (NonFiniteInput if status == Status.NON_FINITE else NumericalError)(
-                f"{name}: member {member} has the status {Status(status).name}"
-            )
-            error.member = member
-            raise error
 
 
 FRAMEWORK = Torch(torch, TYPES)

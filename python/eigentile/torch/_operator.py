@@ -13,9 +13,7 @@ from ._tensors import is_plain
 
 _library = torch.library.Library("eigentile", "DEF")
 _TAGS = tuple(
-    getattr(torch.Tag, name)
-    for name in ("pt2_compliant_tag", "flexible_layout", "cudagraph_unsafe")
-    if hasattr(torch.Tag, name)
+    getattr(torch.Tag, name) for name in ("pt2_compliant_tag", "flexible_layout") if hasattr(torch.Tag, name)
 )
 _DERIVATIVES = (_functorch.TransformType.Grad, _functorch.TransformType.Jvp)
 

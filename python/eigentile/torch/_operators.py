@@ -31,9 +31,7 @@ class Solver(Operator):
         return run(self.name, self.operands, args)
 
     def kernel(self, *args: Any) -> list[Tensor]:
-        # Some solvers return a transpose.
-        outputs, rank = self.compute(args), args[0].dim()
-        return [x if x.dim() != rank or x.stride(-2) == 1 else x.mT.contiguous().mT for x in outputs]
+        return list(self.compute(args))
 
     def allocate(self, *args: Any) -> list[Tensor]:
         a, info = args[0], args[-1]
@@ -132,11 +130,6 @@ class Lstsq(Solver):
     schema = "(Tensor a, Tensor b, float? rcond, bool info) -> Tensor[]"
     operands = 2
     saves_operands = True
-
-    def compute(self, args: Arguments) -> Outputs:
-        x, residuals, *rest = super().compute(args)
-        *batch, m, n = args[0].shape
-        return (x, residuals if m > n else residuals.new_empty((*batch, 0)), *rest)
 
     def results(self, a: Tensor, b: Tensor, rcond: float | None) -> list[Tensor]:
         m, n = a.shape[-2:]

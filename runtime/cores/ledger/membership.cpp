@@ -8,7 +8,6 @@
 #include <fstream>
 #include <random>
 
-#include "runtime/gpu/pci_address.hpp"
 #include "runtime/os/fork.hpp"
 #include "runtime/os/thread.hpp"
 
@@ -227,23 +226,22 @@ void Membership::beat() noexcept {
   limit_tokens_to_share(token_limit_);
 }
 
-void Membership::set_gpu(int ordinal) {
-  const std::string address = gpu_pci_address(ordinal);
+void Membership::set_gpu(int ordinal, const std::string& address) {
   record_.gpu = to_label(address);
   record_.claim.near_gpu = cpus_near_device(address);
   gpu_ordinal_ = ordinal;
 }
 
-void Membership::use_gpu(int ordinal) {
+void Membership::use_gpu(int ordinal, PciAddress address_of) {
   if (gpu_ordinal_ == ordinal) return;
   const std::lock_guard lock(mutex_);
-  set_gpu(ordinal);
+  set_gpu(ordinal, address_of(ordinal));
   beat();
 }
 
-int Membership::choose_gpu(std::span<const int> ordinals) {
+int Membership::choose_gpu(std::span<const int> ordinals, PciAddress address_of) {
   std::vector<std::string> addresses(ordinals.size());
-  std::ranges::transform(ordinals, addresses.begin(), gpu_pci_address);
+  std::ranges::transform(ordinals, addresses.begin(), address_of);
   const Settings settings = current_settings();
   const std::lock_guard lock(mutex_);
   std::optional<std::size_t> choice;
@@ -258,7 +256,7 @@ int Membership::choose_gpu(std::span<const int> ordinals) {
     const std::size_t best =
         least_taken(addresses, taken, choice, taken.empty() ? 0 : std::random_device()());
     if (std::exchange(choice, best) == best) break;
-    set_gpu(ordinals[best]);
+    set_gpu(ordinals[best], addresses[best]);
   }
   return ordinals[choice.value_or(0)];
 }

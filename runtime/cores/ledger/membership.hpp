@@ -20,6 +20,9 @@
 
 namespace eigentile::runtime::ledger {
 
+/// Names the GPU of an ordinal alike in every process.
+using PciAddress = std::string (*)(int ordinal);
+
 class Membership {
  public:
   /// Touches no file and starts no thread.
@@ -34,9 +37,9 @@ class Membership {
   void task_begins();
 
   /// Tells the others, and draws the share towards this GPU.
-  void use_gpu(int ordinal);
+  void use_gpu(int ordinal, PciAddress address_of);
   /// One of those that the fewest other processes use.
-  int choose_gpu(std::span<const int> ordinals);
+  int choose_gpu(std::span<const int> ordinals, PciAddress address_of);
 
   /// Withdraws the claim and ends the monitor, unless there is work. The next claim starts it again.
   void rest();
@@ -50,7 +53,7 @@ class Membership {
   void start_monitor();
   bool is_hung();
   void state_claim(const Settings& settings);
-  void set_gpu(int ordinal);
+  void set_gpu(int ordinal, const std::string& address);
   /// Writes the record and reads the others. Nothing if the ledger is off or broken.
   std::optional<Records> exchange_records(const Settings& settings);
   Share own_share(const Records& records);

@@ -1,59 +1,13 @@
 #include "runtime/gpu/cuda/compute_stream.hpp"
 
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <eigentile/error.hpp>
-#include <string_view>
 
 #include "runtime/config/settings.hpp"
 
 namespace eigentile::runtime {
-namespace {
-
-/// Some variables let cuBLAS round to TF32, or emulate a type with fewer bits. Only its pedantic mode ignores
-/// them, but that makes products in double precision a quarter slower, so it is not the default.
-cublasMath_t math_mode_for_full_precision() {
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view setting = *entry;
-    const std::string_view name = setting.substr(0, setting.find('='));
-    const bool lowers = name == "NVIDIA_TF32_OVERRIDE" ||
-                        (name.starts_with("CUBLAS") && name.find("EMULAT") != std::string_view::npos);
-    if (lowers && setting.substr(name.size()) != "=0") return CUBLAS_PEDANTIC_MATH;
-  }
-  return CUBLAS_DEFAULT_MATH;
-}
-
-}  // namespace
-
-ComputeStream::ComputeStream(bool high_priority) {
-  int lowest = 0;
-  int highest = 0;
-  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading the stream priorities");
-  for (cudaStream_t* stream : {&stream_, &copy_stream_}) {
-    check(cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, high_priority ? highest : lowest),
-          "making a stream");
-  }
-  cublasStatus_t status = cublasCreate(&cublas_);
-  if (status == CUBLAS_STATUS_SUCCESS) status = cublasSetStream(cublas_, stream_);
-  if (status == CUBLAS_STATUS_SUCCESS) status = cublasSetMathMode(cublas_, math_mode_for_full_precision());
-  if (status != CUBLAS_STATUS_SUCCESS) {
-    cudaStreamDestroy(stream_);
-    cudaStreamDestroy(copy_stream_);
-    throw ResourceError(std::string("cuBLAS did not start: ") + cublasGetStatusString(status));
-  }
-}
-
-cusolverDnContext* ComputeStream::cusolver() {
-  if (cusolver_ == nullptr && (cusolverDnCreate(&cusolver_) != CUSOLVER_STATUS_SUCCESS ||
-                               cusolverDnSetStream(cusolver_, stream_) != CUSOLVER_STATUS_SUCCESS)) {
-    cusolver_ = nullptr;
-    throw ResourceError("cuSOLVER did not start");
-  }
-  return cusolver_;
-}
+ComputeStream::ComputeStream(bool high_priority)
+    : stream_(make_stream(high_priority)), copy_stream_(make_stream(high_priority)) {}
 
 void ComputeStream::begin_task() noexcept {
   std::erase_if(arenas_, [](const Arena& arena) { return arena.memory.expired(); });

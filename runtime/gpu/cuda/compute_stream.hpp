@@ -1,5 +1,5 @@
-// One stream of a GPU, with its library handles, its scratch memory, and a stream for the copies that feed
-// it.
+// One of the two streams that the inline and StarPU executors share on a GPU, with its library handles, its
+// scratch memory, and a stream for the copies that feed it.
 #pragma once
 
 #include <memory>
@@ -7,10 +7,8 @@
 #include <vector>
 
 #include "runtime/gpu/cuda/driver.hpp"
+#include "runtime/gpu/cuda/libraries.hpp"
 #include "runtime/gpu/gpu.hpp"
-
-struct cublasContext;
-struct cusolverDnContext;
 
 namespace eigentile::runtime {
 
@@ -21,9 +19,8 @@ class ComputeStream {
 
   cudaStream_t stream() const { return stream_; }
   cudaStream_t copy_stream() const { return copy_stream_; }
-  cublasContext* cublas() const { return cublas_; }
-  /// Made on first use, as it is slow to make and only users' codelets need it.
-  cusolverDnContext* cusolver();
+  cublasContext* cublas() { return libraries_.cublas(stream_); }
+  cusolverDnContext* cusolver() { return libraries_.cusolver(stream_); }
 
   /// Tasks on a stream run in turn, so each may reuse the scratch memory of the one before.
   void begin_task() noexcept;
@@ -40,10 +37,10 @@ class ComputeStream {
     std::size_t used = 0;
   };
 
-  cudaStream_t stream_ = nullptr;
-  cudaStream_t copy_stream_ = nullptr;
-  cublasContext* cublas_ = nullptr;
-  cusolverDnContext* cusolver_ = nullptr;
+  /// First, so that no stream is made if cuBLAS does not start.
+  Libraries libraries_;
+  cudaStream_t stream_;
+  cudaStream_t copy_stream_;
   std::vector<Arena> arenas_;
   std::mutex releasing_;
 };

@@ -1,6 +1,8 @@
 #include "runtime/gpu/cuda/cuda_gpu.hpp"
 
+#include "runtime/config/policy.hpp"
 #include "runtime/gpu/cuda/copies.hpp"
+#include "runtime/gpu/cuda/graph_results.hpp"
 #include "runtime/os/thread.hpp"
 
 namespace eigentile::runtime {
@@ -11,14 +13,20 @@ CudaGpu::CudaGpu(const GpuInfo& info, CUcontext context)
       limits_(limits_of(info)),
       speed_(nominal_speed(info)),
       pipelines_{Pipeline{ComputeStream(true)}, Pipeline{ComputeStream(false)}},
+      stream_pool_(context),
       pool_(*new MemoryPool("memory on GPU " + std::to_string(info.ordinal), device_memory(context),
                             info.memory / 4)),
       pinned_pool_(*new MemoryPool("pinned memory", pinned_memory(context), std::size_t{1} << 20)) {
   // Ending a task must not allocate.
   spare_events_.reserve(events_per_task * (max_tasks_in_flight + 1));
   check(cudaStreamCreateWithFlags(&download_stream_, cudaStreamNonBlocking), "making a stream");
-  check(cudaEventCreateWithFlags(&callers_event_, cudaEventDisableTiming), "making an event");
   start_thread("eigentile-gpu", [this] { watch(); }).detach();
+}
+
+GpuLimits CudaGpu::limits() const {
+  const GpuLimits most = default_policy().most_of_a_gpu;
+  return {std::min(limits_.multiprocessors, most.multiprocessors),
+          std::min(limits_.shared_memory, most.shared_memory)};
 }
 
 std::shared_ptr<Fault> CudaGpu::make_fault_word() {
@@ -28,12 +36,8 @@ std::shared_ptr<Fault> CudaGpu::make_fault_word() {
 }
 
 bool CudaGpu::is_lost() {
-  if (!has_failed_) return false;
   const ScopedContext current(context_);
-  const cudaError_t status = cudaStreamQuery(download_stream_);
-  if (status == cudaSuccess || status == cudaErrorNotReady) return has_failed_ = false;
-  cudaGetLastError();
-  return true;
+  return !is_working(download_stream_);
 }
 
 bool CudaGpu::is_pinned(const void* memory) {
@@ -54,11 +58,44 @@ bool CudaGpu::has_nvlink_to(int peer) {
 }
 
 void CudaGpu::connect(Gpu& peer) {
-  const std::lock_guard lock(ordering_);
+  const std::lock_guard lock(connecting_);
   if (std::ranges::count(connected_, &peer) > 0) return;
   const ScopedContext current(context_);
   enable_peer_access(ordinal(), peer.ordinal());
   connected_.push_back(&peer);
+}
+
+CallersStream CudaGpu::inspect(Stream stream) {
+  const ScopedContext current(context_);
+  drop_results_of_ended_graphs();
+  if (const auto capture = capture_of(stream)) return {stream, StreamOrder::unknown, capture};
+  if (stream == nullptr || stream == cudaStreamLegacy) return {stream, StreamOrder::default_stream};
+  unsigned long long id = 0;
+  check(cudaStreamGetId(stream, &id), "identifying the caller's stream");
+  return {stream, order_of_stream(id)};
+}
+
+bool CudaGpu::is_idle(Stream stream) {
+  const ScopedContext current(context_);
+  return runtime::is_idle(stream);
+}
+
+MemorySource CudaGpu::graph_memory(Stream stream) {
+  return {[this, stream](std::size_t bytes) {
+            const ScopedContext current(context_);
+            void* memory = nullptr;
+            check(cudaMallocAsync(&memory, bytes, stream), "adding workspace to a CUDA graph");
+            return memory;
+          },
+          [this, stream](void* memory, std::size_t) {
+            const ScopedContext current(context_);
+            cudaFreeAsync(memory, stream);
+          }};
+}
+
+void CudaGpu::share_with_graph(Stream stream, const Buffer& memory) {
+  const ScopedContext current(context_);
+  runtime::share_with_graph(stream, memory);
 }
 
 double CudaGpu::backlog_seconds() {
@@ -86,10 +123,10 @@ void CudaGpu::copy_now(const StridedCopy& copy) {
   check(cudaStreamSynchronize(download_stream_), "copying a tile");
 }
 
-void CudaGpu::copy_after_default_stream(void* target, const void* source, std::size_t bytes) {
+void CudaGpu::copy_after(Stream stream, void* target, const void* source, std::size_t bytes) {
   const ScopedContext current(context_);
-  copy_async({{target, bytes}, {const_cast<void*>(source), bytes}, bytes, 1}, nullptr);
-  check(cudaStreamSynchronize(nullptr), "copying a matrix");
+  copy_async({{target, bytes}, {const_cast<void*>(source), bytes}, bytes, 1}, stream);
+  check(cudaStreamSynchronize(stream), "copying a matrix");
 }
 
 Gpu& make_cuda_gpu(const GpuInfo& info) {

@@ -1,4 +1,4 @@
-// Keeps a GPU busy with almost no CPU time.
+// Keeps a GPU busy with almost no CPU time, for the inline and StarPU executors.
 //
 // A task is queued as soon as those that it depends on are queued, and the device orders them by stream and
 // by events. So the host runs ahead and the GPU never waits for it. One thread, the watcher, sleeps and
@@ -13,16 +13,14 @@
 #include <condition_variable>
 #include <mutex>
 
+#include <list>
 #include "runtime/gpu/cuda/compute_stream.hpp"
 #include "runtime/gpu/cuda/hardware.hpp"
-#include "runtime/gpu/gpu_limits.hpp"
+#include "runtime/gpu/cuda/stream_pool.hpp"
+#include "runtime/gpu/polling.hpp"
 #include "runtime/os/clock.hpp"
 
 namespace eigentile::runtime {
-
-inline constexpr std::size_t max_tasks_in_flight = 96;
-/// CUDA spins when its launch queue is full, so stop well before.
-inline constexpr std::size_t max_launches_in_flight = 600;
 
 struct InFlight {
   GpuTask task{};
@@ -54,7 +52,7 @@ class CudaGpu final : public Gpu {
   CudaGpu(const GpuInfo& info, CUcontext context);
 
   const GpuInfo& info() const override { return info_; }
-  GpuLimits limits() const override { return capped(limits_); }
+  GpuLimits limits() const override;
   GpuSpeed speed() const override { return speed_; }
   MemoryPool& pool() override { return pool_; }
   MemoryPool& pinned_pool() override { return pinned_pool_; }
@@ -66,17 +64,28 @@ class CudaGpu final : public Gpu {
   void while_current(const std::function<void()>& action) override;
   bool has_nvlink_to(int peer) override;
   void connect(Gpu& peer) override;
-  void order_after(Stream stream, std::span<Gpu* const> peers) override;
+  CallersStream inspect(Stream stream) override;
+  bool is_idle(Stream stream) override;
+  void when_reached(Stream stream, std::function<void()> action) override;
+  MemorySource graph_memory(Stream stream) override;
+  void share_with_graph(Stream stream, const Buffer& memory) override;
+  std::unique_ptr<CallStreams> open_streams(const CallersStream& callers) override {
+    return stream_pool_.open(callers);
+  }
   void enqueue(GpuTask task) noexcept override;
   double backlog_seconds() override;
   void wait(int stream, std::uint64_t number) override;
   double look() override;
   void drain() override;
   void copy_now(const StridedCopy& copy) override;
-  void copy_after_default_stream(void* target, const void* source, std::size_t bytes) override;
+  void copy_after(Stream stream, void* target, const void* source, std::size_t bytes) override;
 
  private:
   class Queue;
+  struct Mark {
+    cudaEvent_t event;
+    std::function<void()> action;
+  };
 
   std::size_t tasks_in_flight() const {
     return pipelines_[critical_stream].in_flight() + pipelines_[bulk_stream].in_flight();
@@ -97,6 +106,9 @@ class CudaGpu final : public Gpu {
   GpuTimes times_of(const InFlight& record) const;
   bool end_oldest_task(Pipeline& pipeline);
   void end_finished_tasks();
+  void act_on_reached_marks();
+  /// Returns how long the cache may yet stay.
+  Clock::duration release_idle_cache();
   [[noreturn]] void watch();
 
   const GpuInfo info_;
@@ -105,14 +117,11 @@ class CudaGpu final : public Gpu {
   const GpuSpeed speed_;
   std::array<Pipeline, stream_count> pipelines_;
   cudaStream_t download_stream_ = nullptr;
-  std::mutex ordering_;
-  cudaEvent_t callers_event_ = nullptr;
+  StreamPool stream_pool_;
+  std::mutex connecting_;
   std::vector<Gpu*> connected_;
   MemoryPool& pool_;
   MemoryPool& pinned_pool_;
-
-  /// Since the context was last seen to work.
-  std::atomic<bool> has_failed_ = false;
 
   /// Held while tasks are being ended, and guards the reference.
   std::mutex ending_;
@@ -130,6 +139,8 @@ class CudaGpu final : public Gpu {
   int urgent_ = 0;
   std::condition_variable task_ended_;
   std::vector<cudaEvent_t> spare_events_;
+  /// Those of `when_reached`. Each counts as urgent.
+  std::list<Mark> marks_;
   std::size_t launches_in_flight_ = 0;
   double expected_seconds_ = 0;
   Clock::time_point last_progress_;

@@ -28,6 +28,7 @@ struct Driver {
   decltype(cuDevicePrimaryCtxGetState)* state =
       find<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState");
   CUresult (*query)(CUstream) = find<CUresult(CUstream)>("cuStreamQuery");
+  CUresult (*query_event)(CUevent) = find<CUresult(CUevent)>("cuEventQuery");
   CUresult (*current_device)(CUdevice*) = find<CUresult(CUdevice*)>("cuCtxGetDevice");
   CUresult (*push)(CUcontext) = find<CUresult(CUcontext)>("cuCtxPushCurrent_v2");
   CUresult (*pop)(CUcontext*) = find<CUresult(CUcontext*)>("cuCtxPopCurrent_v2");
@@ -51,12 +52,54 @@ void check(cudaError_t status, const char* action) {
 
 bool is_idle(cudaStream_t stream) { return driver().query(stream) == CUDA_SUCCESS; }
 
+bool is_working(cudaStream_t stream) {
+  const CUresult status = driver().query(stream);
+  return status == CUDA_SUCCESS || status == CUDA_ERROR_NOT_READY;
+}
+
+bool has_reached(cudaEvent_t event) {
+  const CUresult status = driver().query_event(event);
+  // The two APIs number their errors alike.
+  if (status != CUDA_ERROR_NOT_READY) check(static_cast<cudaError_t>(status), "running a task");
+  return status == CUDA_SUCCESS;
+}
+
+cudaStream_t make_stream(bool high_priority) {
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading the stream priorities");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, high_priority ? highest : lowest),
+        "making a stream");
+  return stream;
+}
+
+unsigned long long capture_of(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  unsigned long long id = 0;
+  const cudaError_t error = cudaStreamGetCaptureInfo(stream, &status, &id);
+  if (error == cudaErrorStreamCaptureImplicit) {
+    cudaGetLastError();
+    throw InvalidArgument(
+        "the default stream cannot be used while a stream that waits for it is being captured");
+  }
+  check(error, "asking whether a stream is being captured");
+  if (status == cudaStreamCaptureStatusNone) return 0;
+  // A capture that has failed has no id, but its streams are still taken.
+  return status == cudaStreamCaptureStatusActive ? id : ~0ULL;
+}
+
+double seconds_between(cudaEvent_t first, cudaEvent_t second) {
+  float milliseconds = 0;
+  if (first != nullptr && second != nullptr) cudaEventElapsedTime(&milliseconds, first, second);
+  return milliseconds * 1e-3;
+}
+
 CUcontext retain_primary_context(int ordinal) {
   CUdevice device = 0;
   CUcontext context = nullptr;
   CUresult status = driver().get_device(&device, ordinal);
   if (status == CUDA_SUCCESS) status = driver().retain(&context, device);
-  // The two APIs number their errors alike.
   check(static_cast<cudaError_t>(status), "making a context");
   return context;
 }

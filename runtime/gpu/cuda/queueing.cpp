@@ -84,26 +84,6 @@ class CudaGpu::Queue final : public GpuQueue {
   Tickets copies_await_;
 };
 
-void CudaGpu::order_after(Stream stream, std::span<Gpu* const> peers) {
-  const ScopedContext current(context_);
-  if (is_idle(stream)) return;
-  const std::lock_guard lock(ordering_);
-  check(cudaEventRecord(callers_event_, stream), "marking the caller's stream");
-  const auto await = [&](cudaStream_t ours) {
-    check(cudaStreamWaitEvent(ours, callers_event_), "waiting for the caller's stream");
-  };
-  for (const Pipeline& pipeline : pipelines_) await(pipeline.compute.stream());
-  for (const Gpu* each : peers) {
-    const auto& peer = static_cast<const CudaGpu&>(*each);
-    const ScopedContext there(peer.context_);
-    for (const Pipeline& pipeline : peer.pipelines_) {
-      await(pipeline.compute.copy_stream());
-      // A task that reads nothing may still write a result, whose memory that stream may be using.
-      await(pipeline.compute.stream());
-    }
-  }
-}
-
 cudaEvent_t CudaGpu::record_event(cudaStream_t stream) {
   cudaEvent_t event = nullptr;
   {

@@ -29,13 +29,6 @@ struct ExitGuard {
   }
 };
 
-/// Zero if either event was not recorded.
-double seconds_between(cudaEvent_t first, cudaEvent_t second) {
-  float milliseconds = 0;
-  if (first != nullptr && second != nullptr) cudaEventElapsedTime(&milliseconds, first, second);
-  return milliseconds * 1e-3;
-}
-
 }  // namespace
 
 GpuTimes CudaGpu::times_of(const InFlight& record) const {
@@ -62,10 +55,8 @@ bool CudaGpu::end_oldest_task(Pipeline& pipeline) {
 
   GpuTimes times;
   if (!oldest.error) {
-    const cudaError_t status = cudaEventQuery(oldest.end);
-    if (status == cudaErrorNotReady) return false;
     try {
-      check(status, "running a task");
+      if (!has_reached(oldest.end)) return false;
       times = times_of(oldest);
     } catch (...) {
       oldest.error = std::current_exception();
@@ -90,7 +81,6 @@ bool CudaGpu::end_oldest_task(Pipeline& pipeline) {
     if (event != nullptr) spare_events_.push_back(event);
   }
   lock.unlock();
-  if (record.error) has_failed_ = true;
   if (record.task.ended) record.task.ended(times, std::move(record.error));
   return true;
 }
@@ -108,31 +98,67 @@ void CudaGpu::end_finished_tasks() {
 
 double CudaGpu::look() {
   const ScopedContext current(context_);
-  const bool caller_has_error_pending = cudaPeekAtLastError() != cudaSuccess;
   end_finished_tasks();
-  if (!caller_has_error_pending) cudaGetLastError();
   const std::lock_guard lock(mutex_);
   return waiting_pause(remaining_seconds());
+}
+
+void CudaGpu::when_reached(Stream stream, std::function<void()> action) {
+  const ScopedContext current(context_);
+  std::list<Mark> mark{{nullptr, std::move(action)}};
+  mark.front().event = record_event(stream);
+  const std::lock_guard lock(mutex_);
+  if (tasks_in_flight() == 0) last_progress_ = Clock::now();
+  marks_.splice(marks_.end(), mark);
+  ++urgent_;
+  watcher_is_parked_ = false;
+  watcher_needed_.notify_one();
+}
+
+void CudaGpu::act_on_reached_marks() {
+  std::list<Mark> reached;
+  std::unique_lock lock(mutex_);
+  for (auto next = marks_.begin(); next != marks_.end();) {
+    const auto mark = next++;
+    if (cudaEventQuery(mark->event) == cudaErrorNotReady) continue;
+    reached.splice(reached.end(), marks_, mark);
+    --urgent_;
+  }
+  lock.unlock();
+  for (const Mark& mark : reached) {
+    cudaEventDestroy(mark.event);
+    mark.action();
+  }
+}
+
+Clock::duration CudaGpu::release_idle_cache() {
+  const Clock::duration idle = Clock::now() - stream_pool_.last_use();
+  if (idle < cache_lifetime) return cache_lifetime - idle;
+  const std::lock_guard no_exit(ExitGuard::instance().mutex);
+  if (!ExitGuard::instance().is_exiting) pool_.shrink_cache(0);
+  return cache_lifetime;
 }
 
 void CudaGpu::watch() {
   const ScopedContext current(context_);
   // The default slack of 50 us would be added to every sleep.
   prctl(PR_SET_TIMERSLACK, 1000UL);
-  ExitGuard& exit_guard = ExitGuard::instance();
+  ExitGuard::instance();
   std::atexit(ExitGuard::at_exit);
-  for (;;) {
+  for (Clock::duration parking = cache_lifetime;;) {
     follow_cpu_allocation();
     end_finished_tasks();
+    act_on_reached_marks();
     std::unique_lock lock(mutex_);
     // Not at once, or each call of a loop would have to wake it.
-    watcher_is_parked_ = tasks_in_flight() == 0 && seconds_since(last_progress_) > idle_pause;
-    if (!watcher_needed_.wait_for(lock, cache_lifetime, [&] { return !watcher_is_parked_; })) {
+    watcher_is_parked_ =
+        tasks_in_flight() == 0 && marks_.empty() && seconds_since(last_progress_) > idle_pause;
+    if (!watcher_needed_.wait_for(lock, parking, [&] { return !watcher_is_parked_; })) {
       lock.unlock();
-      const std::lock_guard no_exit(exit_guard.mutex);
-      if (!exit_guard.is_exiting) pool_.shrink_cache(0);
+      parking = release_idle_cache();
       continue;
     }
+    parking = cache_lifetime;
     if (urgent_ == 0) {
       watcher_needed_.wait_for(lock, from_seconds(idle_pause));
       continue;

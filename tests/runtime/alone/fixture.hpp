@@ -6,7 +6,8 @@
 #include <eigentile/operation.hpp>
 #include <eigentile/sharing.hpp>
 
-#include "runtime/graph/graph.hpp"
+#include "runtime/executors/start.hpp"
+#include "tests/support/policy.hpp"
 
 namespace eigentile::test {
 
@@ -20,15 +21,14 @@ class RuntimeTest : public testing::Test {
   }
   void TearDown() override {
     set_trace("");
-    runtime::override_task_placement(nullptr);
+    policy = {};
   }
 };
 
 /// The graph of an operation whose size is known, as a solver makes it.
 inline std::shared_ptr<runtime::Graph> planned(const runtime::Workload& workload,
-                                               const Execution& execution = {}) {
-  return std::make_shared<runtime::Graph>("planned", runtime::place_operation(Device::host(), workload),
-                                          execution);
+                                               const Execution& execution = {}, Device data = {}) {
+  return runtime::start_operation("planned", {data, execution, runtime::Completion::future}, workload);
 }
 
 inline TiledMatrix<double> filled(Index rows, Index cols, double value, Tiling tiling = {}) {

@@ -47,7 +47,7 @@ TEST_F(SimulatedGpu, ShortOperationsThatTheCallerQueuesCountAgainstTheBacklog) {
   std::vector<TiledMatrix<double>> results;
   for (; loop.submitted < 20; ++loop.submitted) {
     const auto graph = planned({.cost = {1e6}, .bytes_held = 1e8}, loop.watched);
-    EXPECT_TRUE(graph->placement().run_inline);
+    EXPECT_EQ(graph->placement().executor, runtime::ExecutorKind::calling_thread);
     Operation(graph).submit<Step>(from, results.emplace_back(filled(2, 2, 1)), &loop.hold);
   }
   loop.release();
@@ -165,12 +165,12 @@ TEST_F(SimulatedGpu, ALongUploadIsAReasonToShareOnlyIndependentParts) {
   set_cpu_budget(1);
   constexpr double bytes = 200e6;
   runtime::Workload work{.cost = {1e10}, .bytes_moved = bytes, .inputs = {{{.bytes = bytes}}}};
-  const runtime::Placement solver = runtime::place_operation({}, work);
+  const runtime::Placement solver = planned(work)->placement();
   EXPECT_TRUE(solver.gpu_only);
-  EXPECT_TRUE(solver.run_inline);
+  EXPECT_EQ(solver.executor, runtime::ExecutorKind::calling_thread);
 
   work.independent_parts = true;
-  const runtime::Placement batch = runtime::place_operation({}, work);
+  const runtime::Placement batch = planned(work)->placement();
   EXPECT_TRUE(batch.gpu_first);
   EXPECT_FALSE(batch.gpu_only);
 }
@@ -216,7 +216,9 @@ TEST_F(SimulatedGpu, TheCpusTakeOverWheneverItFillsUp) {
     simulated::allocations_left = nth;
     EXPECT_TRUE(random_steps(operation, 50)) << nth;
     simulated::allocations_left = -1;
-    EXPECT_EQ(last_report().cpu_tasks, 50) << nth;
+    // Two allocations are enough for the few first tasks that stay within one matrix.
+    EXPECT_GE(last_report().cpu_tasks, nth < 2 ? 50 : 1) << nth;
+    EXPECT_EQ(last_report().cpu_tasks + last_report().gpu_tasks, 50) << nth;
     EXPECT_EQ(memory_usage(Device::gpu()).in_use, 0) << nth;
   }
 }

@@ -45,13 +45,11 @@ class SimulatedGpuTest : public RuntimeTest {
   }
   void TearDown() override {
     RuntimeTest::TearDown();
-    runtime::force_distribution(false);
     set_gpu_memory_limit(runtime::MemoryPool::unlimited);
   }
 
   static void scatter_tasks() {
-    runtime::override_task_placement(
-        [](const runtime::Task& task) { return std::popcount(task.sequence) % 3 != 0; });
+    policy.task_takes_gpu = [](std::uint64_t sequence) { return std::popcount(sequence) % 3 != 0; };
   }
 
   static bool random_steps(int count) {

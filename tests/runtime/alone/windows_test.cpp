@@ -19,7 +19,7 @@ runtime::Workload divisible(double flops, double bytes_held = 0, double least_by
 }
 
 std::shared_ptr<runtime::Graph> planned_on(Device data, const runtime::Workload& workload) {
-  return std::make_shared<runtime::Graph>("planned", runtime::place_operation(data, workload), Execution{});
+  return planned(workload, {}, data);
 }
 
 std::string failure_of(const std::function<void()>& call) {
@@ -34,7 +34,7 @@ std::string failure_of(const std::function<void()>& call) {
 using SeveralGpus = SimulatedGpuTest;
 
 TEST_F(SeveralGpus, TilesStayCoherentAndEachGpuWorksAndReceives) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_cpu_budget(0);
   for (const auto& [gpus, count] : {std::pair("0,3", 2), std::pair("0,1,2", 3), std::pair("all", 4)}) {
     for (const Device device : {Device::host(), Device::gpu(0)}) {
@@ -53,7 +53,7 @@ TEST_F(SeveralGpus, TilesStayCoherentAndEachGpuWorksAndReceives) {
 }
 
 TEST_F(SeveralGpus, ShareTilesWithTheCpus) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_gpus("all");
   scatter_tasks();
   Operation operation(planned(divisible(1e12)));
@@ -88,7 +88,7 @@ TEST_F(SeveralGpus, OnlyThoseThatWorkGetAContext) {
 }
 
 TEST_F(SeveralGpus, OneThatIsFullIsLeftOut) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_cpu_budget(0);
   set_gpus("0,1,2");
   release_cached_memory();
@@ -123,7 +123,7 @@ TEST_F(SeveralGpus, SuccessiveCallsMayBringDataOnAnyOfThem) {
 }
 
 TEST_F(SeveralGpus, PeersFollowTheCallersStream) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_gpus("0,1");
   const Matrix<double> input = filled(4, 4, -1).get().to(Device::gpu(0));
   cudaStream_t stream = nullptr;
@@ -134,15 +134,13 @@ TEST_F(SeveralGpus, PeersFollowTheCallersStream) {
   });
   const TiledMatrix<double> result = filled(4, 4, 0);
   result.untyped().storage->distribute({.first_owner = 1});
-  Operation(std::make_shared<runtime::Graph>("late",
-                                             runtime::place_operation(Device::gpu(0), divisible(1e12)),
-                                             Execution{.stream = stream}))
+  Operation(planned(divisible(1e12), {.stream = stream}, Device::gpu(0)))
       .submit<Step>(TiledMatrix(input), result, nullptr);
   EXPECT_EQ(std::ranges::count(result.get(), 6), 16);
 }
 
 TEST_F(SeveralGpus, AResultIsNotHandedOutWhileAReaderCopiesItHome) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_gpus("0,1");
   const auto written_by = [](Index gpu) {
     const TiledMatrix<double> matrix(filled(4, 4, 1).get().to(Device::gpu(0)));
@@ -168,7 +166,7 @@ TEST_F(SeveralGpus, AResultIsNotHandedOutWhileAReaderCopiesItHome) {
 }
 
 TEST_F(SeveralGpus, OneThatOnlyHelpsTheCpusMustHoldEverything) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_gpus("all");
   set_gpu_memory_limit(32 * mebibyte);
   runtime::Workload work = divisible(1e10, 64 * mebibyte);
@@ -179,7 +177,7 @@ TEST_F(SeveralGpus, OneThatOnlyHelpsTheCpusMustHoldEverything) {
 }
 
 TEST_F(SeveralGpus, AFailureOfAnyCallIsTypedAndLeaksNothing) {
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_cpu_budget(0);
   set_gpus("0,1");
   warm_up();
@@ -205,7 +203,7 @@ using SmallGpu = SimulatedGpuTest;
 
 TEST_F(SmallGpu, HostDataStreamsWithinTheCap) {
   set_cpu_budget(0);
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_gpu_memory_limit(8 * mebibyte);
   for (const char* gpus : {"0", "0,1"}) {
     set_gpus(gpus);
@@ -219,7 +217,7 @@ TEST_F(SmallGpu, HostDataStreamsWithinTheCap) {
 
 TEST_F(SmallGpu, ThreadsStreamAtOnceAndOneIsCancelled) {
   set_cpu_budget(0);
-  runtime::force_distribution(true);
+  policy.takes_all_named_gpus = true;
   set_gpu_memory_limit(8 * mebibyte);
   set_gpus("0,1,2");
   const runtime::Workload work = divisible(1e12, 64 * mebibyte, mebibyte);

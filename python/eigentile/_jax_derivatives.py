@@ -1,0 +1,172 @@
+"""The routines with their tangents, which JAX transposes into gradients.
+
+The largest entry of a complex vector stays real, so the tangents are those of the very vectors returned.
+"""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.lax.linalg import triangular_solve
+
+from ._jax_ffi import call
+from ._results import Array
+
+Options = tuple[Any, ...]
+Pair = tuple[list[Array], list[Array]]
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(0, 1))
+def solve(name: str, options: Options, *operands: Array) -> list[Array]:
+    """A solver's results, and then its statuses."""
+    return list(call(name, options, *operands))
+
+
+@solve.defjvp
+def _solve_with_tangents(
+    name: str, options: Options, operands: tuple[Array, ...], tangents: tuple[Array, ...]
+) -> Pair:
+    if name not in _RULES:
+        raise NotImplementedError(f"{name} has no derivative")
+    # By default XLA multiplies float32 matrices in TF32.
+    with jax.default_matmul_precision("highest"):
+        results, changes = _RULES[name](*options, *operands, *tangents)
+    return results, [*changes, _no_tangent(results[-1])]
+
+
+@jax.custom_jvp
+def matmul(a: Array, b: Array) -> Array:
+    rank = max(a.ndim, b.ndim)
+    return call("matmul", (), *(x[(None,) * (rank - x.ndim)] for x in (a, b)))[0]
+
+
+# JAX cannot transpose a foreign call, so the tangents are its own products.
+matmul.defjvps(
+    lambda da, _, a, b: jnp.matmul(da, b, precision="highest"),
+    lambda db, _, a, b: jnp.matmul(a, db, precision="highest"),
+)
+
+
+def _no_tangent(integers: Array) -> Array:
+    return np.zeros(integers.shape, jax.dtypes.float0)
+
+
+def _h(x: Array) -> Array:
+    return x.conj().mT
+
+
+def _diagonal(x: Array) -> Array:
+    return jnp.diagonal(x, axis1=-2, axis2=-1)
+
+
+def _over_gaps(x: Array, values: Array, sign: int = -1) -> Array:
+    """x[i, j] / (values[j] + sign * values[i]) off the diagonal, and zero on it."""
+    eye = jnp.eye(values.shape[-1], dtype=bool)
+    return jnp.where(eye, 0, x) / jnp.where(eye, 1, values[..., None, :] + sign * values[..., :, None])
+
+
+def _phase_change(v: Array, dv: Array) -> Array:
+    """The factor f for each column such that dv + f v keeps its largest entry real."""
+    if not jnp.iscomplexobj(v) or v.size == 0:
+        return 0
+    is_pivot = jnp.arange(v.shape[-2])[:, None] == v.real.argmax(-2, keepdims=True)
+    return -1j * jnp.where(is_pivot, dv.imag, 0).sum(-2, keepdims=True) / v.real.max(-2, keepdims=True)
+
+
+def _eigh(upper: bool, with_vectors: bool, a: Array, da: Array) -> Pair:
+    w, v, info = solve("eigh", (upper, True), a)
+    projected = _h(v) @ ((da + _h(da)) / 2) @ v
+    dw = _diagonal(projected).real
+    if not with_vectors:
+        return [w, info], [dw]
+    dv = v @ _over_gaps(projected, w)
+    return [w, v, info], [dw, dv + v * _phase_change(v, dv)]
+
+
+def _eig(with_vectors: bool, a: Array, da: Array) -> Pair:
+    w, v, info = solve("eig", (True,), a)
+    projected = jnp.linalg.inv(v) @ da.astype(v.dtype) @ v
+    if not with_vectors:
+        return [w, info], [_diagonal(projected)]
+    dv = v @ _over_gaps(projected, w)
+    stretch = (v.conj() * dv).real.sum(-2, keepdims=True)
+    return [w, v, info], [_diagonal(projected), dv + v * (_phase_change(v, dv) - stretch)]
+
+
+def _svd(full: bool, with_vectors: bool, a: Array, da: Array) -> Pair:
+    """The columns of u and the rows of vh beyond the singular values count as constants."""
+    all_u, s, all_vh, info = solve("svd", (full and with_vectors, True), a)
+    k, by_column = s.shape[-1], s[..., None, :]
+    u, v = all_u[..., :k], _h(all_vh)[..., :k]
+    projected = _h(u) @ da @ v
+    ds = _diagonal(projected).real
+    if not with_vectors:
+        return [s, info], [ds]
+    together = _over_gaps((projected + _h(projected)) / 2, s)
+    against = _over_gaps((projected - _h(projected)) / 2, s, 1)
+    du, dv = u @ (together + against), v @ (together - against)
+    if u.shape[-2] > k:
+        du += (da @ v - u @ projected) / by_column
+    if v.shape[-2] > k:
+        dv += (_h(da) @ u - v @ _h(projected)) / by_column
+    if jnp.iscomplexobj(a):
+        turn = _phase_change(u, du)
+        du, dv = du + u * turn, dv + v * (turn - 1j * _diagonal(projected).imag[..., None, :] / by_column)
+    du, dv = (jnp.zeros_like(x).at[..., :k].set(dx) for x, dx in ((all_u, du), (all_vh.mT, dv)))
+    return [all_u, s, all_vh, info], [du, ds, _h(dv)]
+
+
+def _qr(complete: bool, with_q: bool, a: Array, da: Array) -> Pair:
+    if complete and a.shape[-2] > a.shape[-1]:
+        raise NotImplementedError(
+            'qr with mode="complete" has no derivative if there are more rows than columns'
+        )
+    q, r, info = solve("qr", (False, True), a)
+    k = q.shape[-1]
+    scaled = triangular_solve(r[..., :k], da[..., :k], left_side=False, lower=False)
+    projected = _h(q) @ scaled
+    half = jnp.tril(projected, -1) + jnp.where(jnp.eye(k, dtype=bool), projected / 2, 0)
+    turn = half - _h(half)
+    dr = jnp.triu(_h(q) @ da - turn @ r)
+    if not with_q:
+        return [r, info], [dr]
+    return [q, r, info], [q @ turn if a.shape[-2] == k else scaled + q @ (turn - projected), dr]
+
+
+def _lstsq(rcond: float | None, a: Array, b: Array, da: Array, db: Array) -> Pair:
+    """At a constant rank (Golub and Pereyra, 1973). The pseudo-inverse keeps the columns that the solver keeps."""
+    results = x, residuals, rank, _, _ = solve("lstsq", (rcond,), a, b)
+    u, s, vh, _ = solve("svd", (False, True), a)
+    q = solve("qr", (False, True), a)[0]
+    p = solve("lstsq", (rcond,), a, q)[0] @ _h(q)
+    projected, rank_of_each = _h(u) @ da @ _h(vh), rank[..., None, None]
+
+    # Scaled, so that nothing has the square of a's magnitude.
+    scale = jax.lax.stop_gradient(abs(a).max((-2, -1), keepdims=True, initial=jnp.finfo(a.dtype).tiny))
+    residual = jnp.where(rank_of_each < a.shape[-2], b - a @ x, 0)
+    change, sideways = db - da @ x, _h(da / scale) @ (_h(p) @ x * scale)
+    dx = p @ (change + _h(p) @ (_h(da) @ (residual / scale)) * scale)
+    dx += jnp.where(rank_of_each < a.shape[-1], sideways - p @ (a @ sideways), 0)
+    if rcond:
+        dx += _h(vh) @ _truncation(s, rank, projected, _h(u) @ b)
+        change -= a @ dx
+    d_residuals = 2 * (residual.conj() * change).real.sum(-2)[..., : residuals.shape[-1]]
+    return list(results), [dx, d_residuals, _no_tangent(rank), _diagonal(projected).real]
+
+
+def _truncation(s: Array, rank: Array, projected: Array, coefficients: Array) -> Array:
+    """The terms that couple kept singular values with those that `rcond` has cut off, in the bases of the SVD."""
+    column = s[..., None]
+    is_kept = (jnp.arange(s.shape[-1])[:, None] < rank[..., None, None]) & (column > 0)
+    inverses = is_kept / jnp.where(is_kept, column, 1)
+    ratios = jnp.where(is_kept, 0, column) * inverses.mT
+    ratios += ratios.mT
+    coupling = ratios * (projected + ratios * _h(projected)) / (1 - ratios * ratios)
+    return (coupling * inverses.mT) @ (inverses * coefficients) + inverses * (
+        (inverses * coupling) @ coefficients
+    )
+
+
+_RULES: dict[str, Any] = {"eig": _eig, "eigh": _eigh, "lstsq": _lstsq, "qr": _qr, "svd": _svd}
