@@ -31,8 +31,7 @@ Region<double> measure_columns(GraphBuilder& graph, const Source<T>& source, Til
       source.rows() == 0 ? std::vector<Range>(1) : split(source.rows(), piece.rows);
   const Distribution owners =
       heights.size() == 1 ? Distribution{.rows = piece.cols} : Distribution{.cols = 1};
-  const Region<double> each =
-      graph.workspace<double>(source.cols(), std::ssize(heights), {piece.cols, 1}, owners);
+  Region<double> each = graph.workspace<double>(source.cols(), std::ssize(heights), {piece.cols, 1}, owners);
   for (const Range cols : split(source.cols(), piece.cols)) {
     for (Index k = 0; k < std::ssize(heights); ++k) {
       const Source<T> block = source.block(heights[k], cols);

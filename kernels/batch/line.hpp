@@ -9,7 +9,7 @@ struct Line {
   int size;
   int stride;
 
-  constexpr T& operator[](int i) const { return data[i * stride]; }
+  constexpr T& operator[](int i) const { return data[i * stride]; }  // NOLINT(*-implicit-widening-*)
   constexpr Line part(int first, int count) const { return {&(*this)[first], count, stride}; }
   constexpr Line reversed() const { return {&(*this)[size - 1], size, -stride}; }
 };

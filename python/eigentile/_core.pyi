@@ -1,5 +1,5 @@
-# The binding. An operand is a DLPack array or capsule, or a list of them. A result is an array from the call's
-# `memory`, or else a host array from its `from_dlpack` or of NumPy; for lists, a list of them.
+# The binding. An operand is a DLPack array or capsule, or a list of them. A result is an array from the
+# call's `memory`, or else a host array from its `from_dlpack` or of NumPy; for lists, a list of them.
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, type_check_only
 

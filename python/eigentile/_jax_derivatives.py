@@ -136,7 +136,7 @@ def _qr(complete: bool, with_q: bool, a: Array, da: Array) -> Pair:
 
 
 def _lstsq(rcond: float | None, a: Array, b: Array, da: Array, db: Array) -> Pair:
-    """At a constant rank (Golub and Pereyra, 1973). The pseudo-inverse keeps the columns that the solver keeps."""
+    """At a constant rank (Golub and Pereyra, 1973), with a pseudo-inverse from the solver itself."""
     results = x, residuals, rank, _, _ = solve("lstsq", (rcond,), a, b)
     u, s, vh, _ = solve("svd", (False, True), a)
     q = solve("qr", (False, True), a)[0]
@@ -144,7 +144,7 @@ def _lstsq(rcond: float | None, a: Array, b: Array, da: Array, db: Array) -> Pai
     projected, rank_of_each = _h(u) @ da @ _h(vh), rank[..., None, None]
 
     # Scaled, so that nothing has the square of a's magnitude.
-    scale = jax.lax.stop_gradient(abs(a).max((-2, -1), keepdims=True, initial=jnp.finfo(a.dtype).tiny))
+    scale = jax.lax.stop_gradient(abs(a).max((-2, -1), keepdims=True, initial=np.finfo(a.dtype).tiny))
     residual = jnp.where(rank_of_each < a.shape[-2], b - a @ x, 0)
     change, sideways = db - da @ x, _h(da / scale) @ (_h(p) @ x * scale)
     dx = p @ (change + _h(p) @ (_h(da) @ (residual / scale)) * scale)
@@ -157,7 +157,7 @@ def _lstsq(rcond: float | None, a: Array, b: Array, da: Array, db: Array) -> Pai
 
 
 def _truncation(s: Array, rank: Array, projected: Array, coefficients: Array) -> Array:
-    """The terms that couple kept singular values with those that `rcond` has cut off, in the bases of the SVD."""
+    """The terms that couple kept singular values with those that `rcond` cuts off, in the SVD's bases."""
     column = s[..., None]
     is_kept = (jnp.arange(s.shape[-1])[:, None] < rank[..., None, None]) & (column > 0)
     inverses = is_kept / jnp.where(is_kept, column, 1)

@@ -61,12 +61,12 @@ def can_read(tensor: Tensor) -> bool:
 
 
 def may_be_written(target: Tensor, operands: Sequence[Tensor]) -> bool:
-    """Whether the library can write an `out` itself. Resizing one could move an operand that shares its storage."""
+    """Whether the library can write an `out` itself. Resizing one could move an operand in its storage."""
     return (
         is_plain(target)
         and target.device == operands[0].device
         and not (target.is_conj() or target.requires_grad or 0 in target.stride())
-        and not any(torch._C._is_alias_of(target, operand) for operand in operands)
+        and not any(target.untyped_storage() is operand.untyped_storage() for operand in operands)
     )
 
 
