@@ -309,7 +309,7 @@ TEST_P(SmallValues, AreTheRootsOfACompanionMatrix) {
     for (std::size_t j = coefficients.size() - 1; j > 0; --j)
       coefficients[j] -= roots.back() * coefficients[j - 1];
   }
-  const Dense companion = generate(
+  Dense companion = generate(
       12, 12, [&](Index i, Index j) { return i == 0 ? -coefficients[j + 1] : (i == j + 1 ? 1 : 0); });
   for (const Routine routine : {Routine::eig, Routine::eigvals}) {
     for_results(
