@@ -38,6 +38,8 @@ class CallStreams {
   /// Has the caller's stream wait for the side streams, and gives those and the handles back. Only the
   /// calls on events may follow.
   virtual void join() = 0;
+  /// For when an event has failed: waits for all that was launched, so that its memory can be freed.
+  virtual void drain() noexcept = 0;
 
   /// Both are bound to the stream until they are next asked for.
   virtual cublasContext* cublas(int stream, std::span<std::byte> workspace) = 0;

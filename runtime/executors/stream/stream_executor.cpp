@@ -70,6 +70,7 @@ class StreamExecutor final : public Executor {
       if (graph.begin(*task)) gpu_.while_current([&] { launch(task); });
     } catch (...) {
       graph.fail(current_failure());
+      drain();
     }
     if (task) Graph::end(std::move(task));
   }
@@ -81,6 +82,7 @@ class StreamExecutor final : public Executor {
       gpu_.while_current([&] { streams_->join(); });
     } catch (...) {
       failure = std::current_exception();
+      drain();
     }
     if (frees_now) arena_.release();
     if (!waits_ || in_flight_.size() == 0) release_all();
@@ -140,6 +142,10 @@ class StreamExecutor final : public Executor {
   Buffer for_both_streams(Buffer block) {
     if (streams_->is_forked()) gpu_.while_current([&] { streams_->fork(); });
     return block;
+  }
+
+  void drain() noexcept {
+    gpu_.while_current([&] { streams_->drain(); });
   }
 
   void wait_for_other_stream(const Task& task, int stream) {

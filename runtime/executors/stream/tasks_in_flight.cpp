@@ -51,6 +51,7 @@ std::uint64_t TasksInFlight::end_finished(int stream, CallStreams& streams) noex
       if (oldest.end != nullptr && !streams.has_reached(oldest.end)) break;
       if (oldest.end != nullptr && oldest.task) record_times(stream, oldest, streams);
     } catch (...) {
+      streams.drain();
       if (oldest.task) oldest.task->graph->fail(current_failure());
     }
     for (const Event event : {oldest.start, oldest.end}) {

@@ -44,6 +44,12 @@ class StreamPool::Loan final : public CallStreams {
     give_back();
   }
 
+  void drain() noexcept override {
+    if (callers_.capture != 0) return;
+    for (int stream = 0; stream < stream_count; ++stream) cudaStreamSynchronize(handle(stream));
+    cudaStreamSynchronize(callers_.handle);
+  }
+
   cublasContext* cublas(int stream, std::span<std::byte> workspace) override {
     return libraries().cublas(handle(stream), workspace);
   }
