@@ -210,9 +210,7 @@ def _call(operator: Operator, out: _Out, *args: Any) -> Sequence[Tensor]:
 def _write(operator: Operator, out: Sequence[Tensor | None] | None, *args: Any) -> Sequence[Tensor]:
     """The results, each in its place in `out` if the library can write there."""
     operands = args[: operator.operands]
-    if not out or not all(
-        _tensors.is_plain(x) and not (x.requires_grad and torch.is_grad_enabled()) for x in operands
-    ):
+    if not out or not _tensors.may_bypass_operators(operands):
         return operator(*args)
     targets = [x if x is not None and _tensors.may_be_written(x, operands) else None for x in out]
     info = (False,) if operator is _operators.matmul else ()

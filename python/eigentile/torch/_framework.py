@@ -1,6 +1,7 @@
 """Tensors as arguments of the functions with NumPy's interface. They keep their gradients."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,6 @@ def follow_autocast(x: Tensor) -> Tensor:
     """Under autocast on the CPU, PyTorch's solvers take half precision and compute in float32."""
     is_half = x.dtype in (torch.bfloat16, torch.float16)
     return x.float() if is_half and x.is_cpu and torch.is_autocast_enabled("cpu") else x
-
-
-def _may_bypass_operators(operands: Sequence[list[Tensor]]) -> bool:
-    recording = torch.is_grad_enabled()
-    return all(
-        _tensors.is_plain(x) and not (recording and x.requires_grad) for members in operands for x in members
-    )
 
 
 class Torch(Framework):
@@ -51,7 +45,7 @@ class Torch(Framework):
         is_list = type(operands[0]) is list
         if not is_list and name != "qr_raw":
             return list(getattr(_operators, name)(*operands, *options, info))
-        if _may_bypass_operators(operands if is_list else [list(operands)]):
+        if _tensors.may_bypass_operators(chain(*operands) if is_list else operands):
             return list(_tensors.run(name, len(operands), (*operands, *options, info)))
         if name == "qr_raw":
             raise RuntimeError('qr with mode="raw" needs plain tensors, and has no derivative')

@@ -1,6 +1,6 @@
 """Calls the library on tensors, on PyTorch's current stream and with its allocator. Knows no autograd."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -47,6 +47,11 @@ def is_plain(tensor: Tensor) -> bool:
         and not tensor.is_neg()
         and not tensor._is_zerotensor()
     )
+
+
+def may_bypass_operators(tensors: Iterable[Tensor]) -> bool:
+    recording = torch.is_grad_enabled()
+    return all(is_plain(x) and not (recording and x.requires_grad) for x in tensors)
 
 
 def _export(tensor: Tensor) -> object:
