@@ -48,7 +48,7 @@ template <ArrayInput A, class T = typename A::Element>
 void eig(const A& a, const Output<Complex<T>>& values, const Output<Complex<T>>& vectors,
          const Execution& execution = {}, const Output<Status>& statuses = {}) {
   detail::solve_into({"eig", {.vectors = vectors.array.has_value()}}, {detail::array_of(a)},
-                     {values.array, vectors.array, statuses.array}, execution);
+                     detail::OutputArrays{values.array, vectors.array, statuses.array}, execution);
 }
 
 }  // namespace into

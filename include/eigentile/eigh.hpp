@@ -62,7 +62,7 @@ void eigh(const A& a, const Output<Real<T>>& values, const OutputOf<A>& vectors,
           const EighOptions& options = {}, const Execution& execution = {},
           const Output<Status>& statuses = {}) {
   detail::solve_into(detail::eigh_routine(options, vectors.array.has_value()), {detail::array_of(a)},
-                     {values.array, vectors.array, statuses.array}, execution);
+                     detail::OutputArrays{values.array, vectors.array, statuses.array}, execution);
 }
 
 }  // namespace into

@@ -74,10 +74,11 @@ void lstsq(const A& a, const B& b, const OutputOf<A>& x, const Output<Real<T>>& 
            const Output<Index>& rank = {}, const Output<Real<T>>& singular_values = {},
            const LstsqOptions& options = {}, const Execution& execution = {},
            const Output<Status>& statuses = {}) {
-  detail::solve_into({"lstsq", {.rcond = options.rcond, .all_residuals = residuals.array.has_value()}},
-                     {detail::array_of(a), detail::array_of(b)},
-                     {x.array, residuals.array, rank.array, singular_values.array, statuses.array},
-                     execution);
+  detail::solve_into(
+      {"lstsq", {.rcond = options.rcond, .all_residuals = residuals.array.has_value()}},
+      {detail::array_of(a), detail::array_of(b)},
+      detail::OutputArrays{x.array, residuals.array, rank.array, singular_values.array, statuses.array},
+      execution);
 }
 
 }  // namespace into

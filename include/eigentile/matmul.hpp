@@ -45,8 +45,8 @@ namespace into {
 template <class A, class B>
   requires detail::Factors<A, B>
 void matmul(const A& a, const B& b, const OutputOf<A>& c, const Execution& execution = {}) {
-  detail::solve_into({"matmul"}, {detail::array_of(a), detail::array_of(b)}, {c.array, std::nullopt},
-                     execution);
+  detail::solve_into({"matmul"}, {detail::array_of(a), detail::array_of(b)},
+                     detail::OutputArrays{c.array, std::nullopt}, execution);
 }
 
 }  // namespace into

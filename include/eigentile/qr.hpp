@@ -122,13 +122,14 @@ void qr(const A& a, const OutputOf<A>& q, const OutputOf<A>& r, const Execution&
   const detail::Array input = detail::array_of(a);
   const bool full = q.array && q.array->cols > std::min(input.rows, input.cols);
   detail::solve_into({"qr", {.vectors = q.array.has_value(), .full = full}}, {input},
-                     {q.array, r.array, statuses.array}, execution);
+                     detail::OutputArrays{q.array, r.array, statuses.array}, execution);
 }
 
 template <ArrayInput A>
 void qr_raw(const A& a, const OutputOf<A>& h, const OutputOf<A>& tau, const Execution& execution = {},
             const Output<Status>& statuses = {}) {
-  detail::solve_into({"qr_raw"}, {detail::array_of(a)}, {h.array, tau.array, statuses.array}, execution);
+  detail::solve_into({"qr_raw"}, {detail::array_of(a)},
+                     detail::OutputArrays{h.array, tau.array, statuses.array}, execution);
 }
 
 }  // namespace into

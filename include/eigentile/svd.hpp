@@ -62,7 +62,7 @@ void svd(const A& a, const OutputOf<A>& u, const Output<Real<T>>& s, const Outpu
   const Index k = std::min(input.rows, input.cols);
   const bool full = (u.array && u.array->cols > k) || (vh.array && vh.array->rows > k);
   detail::solve_into({"svd", {.vectors = u.array || vh.array, .full = full}}, {input},
-                     {u.array, s.array, vh.array, statuses.array}, execution);
+                     detail::OutputArrays{u.array, s.array, vh.array, statuses.array}, execution);
 }
 
 }  // namespace into

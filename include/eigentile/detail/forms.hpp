@@ -101,9 +101,12 @@ auto start_as(const Routine& routine, const Execution& execution, const A& a, co
       start(routine, std::array{array_of(a), array_of(more)...}, execution), execution);
 }
 
-/// The outputs are in the order of the routine's results, and the statuses come last.
-inline void solve_into(Routine routine, std::initializer_list<Array> inputs,
-                       std::initializer_list<std::optional<Array>> outputs, const Execution& execution) {
+/// In the order of the routine's results, and the statuses last. Callers name this type, as nvcc 13.0
+/// mistranslates a bare list.
+using OutputArrays = std::initializer_list<std::optional<Array>>;
+
+inline void solve_into(Routine routine, std::initializer_list<Array> inputs, OutputArrays outputs,
+                       const Execution& execution) {
   routine.with_statuses = std::rbegin(outputs)->has_value();
   solve(routine, {inputs.begin(), inputs.size()}, execution, nullptr,
         [&](std::size_t number, const Array&) { return outputs.begin()[number]; });
