@@ -27,6 +27,9 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 
 enable_language(CUDA)
+# Hopper's fastest matrix instructions exist only in machine code for 90a, which runs wherever that for 90 does.
+list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90$" "90-real;90-virtual")
+list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90-real$" "90a-real")
 find_package(CUDAToolkit 12 REQUIRED)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 if(CMAKE_VERSION VERSION_LESS 3.25.2) # which does not know nvcc's flag for C++20

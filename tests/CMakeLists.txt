@@ -11,7 +11,7 @@ target_link_libraries(test_support PUBLIC eigentile::eigentile GTest::gtest_main
 eigentile_may_include(test_support PUBLIC tests algorithms codelets kernels runtime c_api)
 
 add_executable(codelet_test codelets/band_test.cpp codelets/elementwise_test.cpp codelets/householder_test.cpp
-               codelets/spectrum_test.cpp)
+               codelets/spectrum_test.cpp codelets/split_product_test.cpp)
 add_executable(runtime_test runtime/budget_test.cpp runtime/guest_test.cpp runtime/memory_test.cpp
                runtime/operation_test.cpp runtime/placement_test.cpp runtime/scheduler_test.cpp
                runtime/settings_test.cpp)

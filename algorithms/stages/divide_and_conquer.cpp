@@ -1,7 +1,5 @@
 #include "algorithms/stages/divide_and_conquer.hpp"
 
-#include <limits>
-
 #include "codelets/elementwise/gather_columns.hpp"
 #include "codelets/product/gemm.hpp"
 #include "codelets/spectrum/deflate.hpp"
@@ -47,11 +45,11 @@ class Tree {
         leaf_(leaf_size(size_, graph.plan().leaf)),
         tile_(graph.plan().whole_levels ? whole : leaf_),
         slab_(tile_ * std::max<Index>(graph.plan().slab / tile_, 1)),
-        values_(per_position<double>()),
-        poles_(per_position<double>(2)),
-        deflation_(per_position<kernels::Deflation>()),
-        roots_(per_position<kernels::Root>()),
-        weights_(per_position<double>()),
+        values_(per_position<R>()),
+        poles_(per_position<R>(2)),
+        deflation_(per_position<kernels::Deflation<R>>()),
+        roots_(per_position<kernels::Root<R>>()),
+        weights_(per_position<R>()),
         right_{square(size_), lent.empty() ? square(size_) : lent} {
     // So that the last level writes to the matrix that is ours.
     for (Index width = 2 * leaf_; width < 2 * size_; width *= 2) std::swap(right_.current, right_.spare);
@@ -69,8 +67,8 @@ class Tree {
     const Spectrum<R> spectrum{
         graph_.workspace<double>(kept.size(), 1), graph_.workspace<Index>(kept.size(), 1),
         Vectors<R>::diagonal_block(right_.current, kept), Vectors<R>::diagonal_block(left_.current, kept)};
-    graph_.submit_critical<codelets::SortValues>(problem_, values_.row_block(kept), spectrum.values,
-                                                 spectrum.order);
+    graph_.submit_critical<codelets::SortValues<R>>(problem_, values_.row_block(kept), spectrum.values,
+                                                    spectrum.order);
     return spectrum;
   }
 
@@ -83,7 +81,7 @@ class Tree {
     return graph_.workspace<R>(size, size, {0, tile_}, Distribution{.cols = slab_});
   }
   Level level_of(Range window, Index width, Index period) const {
-    return {problem_, window.begin, window.size(), width, period, std::numeric_limits<R>::epsilon()};
+    return {problem_, window.begin, window.size(), width, period};
   }
 
   void solve_leaves(Range window) {
@@ -95,11 +93,11 @@ class Tree {
 
   void merge(Range window, Index width) {
     const Level level = level_of(window, width, window.size());
-    const Region<double> poles = poles_.row_block(window);
-    const Region<kernels::Deflation> deflation = deflation_.row_block(window);
-    const Region<kernels::Root> roots = roots_.row_block(window);
-    const Region<double> weights = weights_.row_block(window);
-    const Region<double> values = values_.row_block(window);
+    const Region<R> poles = poles_.row_block(window);
+    const Region<kernels::Deflation<R>> deflation = deflation_.row_block(window);
+    const Region<kernels::Root<R>> roots = roots_.row_block(window);
+    const Region<R> weights = weights_.row_block(window);
+    const Region<R> values = values_.row_block(window);
     const std::vector<Range> slabs = split(window.size(), slab_);
     const Index middle = window.begin + level.node_at(0).middle;
     const Range meeting_rows =
@@ -108,12 +106,12 @@ class Tree {
     graph_.submit_critical<codelets::Deflate<R>>(
         level, diagonals_, right_.current.block(meeting_rows, window), values, poles, deflation);
     for (const Range slab : slabs) {
-      graph_.submit_critical<codelets::SolveSecular>(level, slab, poles, deflation, roots.row_block(slab),
-                                                     values.row_block(slab));
+      graph_.submit_critical<codelets::SolveSecular<R>>(level, slab, poles, deflation, roots.row_block(slab),
+                                                        values.row_block(slab));
     }
     for (const Range slab : slabs) {
-      graph_.submit_critical<codelets::RefitWeights>(level, slab, poles, deflation, roots,
-                                                     weights.row_block(slab));
+      graph_.submit_critical<codelets::RefitWeights<R>>(level, slab, poles, deflation, roots,
+                                                        weights.row_block(slab));
     }
     for (const auto& [side, vectors] : {std::pair(Side::right, &right_), std::pair(Side::left, &left_)}) {
       if (vectors->current.empty()) continue;
@@ -143,10 +141,10 @@ class Tree {
     const Index middle = level.first + level.node_at(0).middle;
     for (const Range half : {Range{window.begin, middle}, Range{middle, window.end}}) {
       for (const Range inner : split(half, slab_)) {
-        graph_.submit<codelets::Gemm<R>>(Op::none, Op::none, R(1), vectors.current.block(half, inner),
-                                         coefficients.row_block(shifted(inner, -level.first)),
-                                         R(inner.begin == half.begin ? 0 : 1),
-                                         vectors.spare.block(half, cols));
+        graph_.submit<codelets::Gemm<R>>(
+            kernels::Entries::near_unit, Op::none, Op::none, R(1), vectors.current.block(half, inner),
+            coefficients.row_block(shifted(inner, -level.first)), R(inner.begin == half.begin ? 0 : 1),
+            vectors.spare.block(half, cols));
       }
     }
   }
@@ -158,11 +156,11 @@ class Tree {
   const Index leaf_;
   const Index tile_;
   const Index slab_;
-  const Region<double> values_;
-  const Region<double> poles_;
-  const Region<kernels::Deflation> deflation_;
-  const Region<kernels::Root> roots_;
-  const Region<double> weights_;
+  const Region<R> values_;
+  const Region<R> poles_;
+  const Region<kernels::Deflation<R>> deflation_;
+  const Region<kernels::Root<R>> roots_;
+  const Region<R> weights_;
   Vectors<R> right_;
   Vectors<R> left_;
 };
@@ -186,8 +184,7 @@ Region<double> find_values(GraphBuilder& graph, Problem problem, const Region<do
                            Range positions) {
   graph.stage("find values");
   const Region<double> values = graph.workspace<double>(positions.size(), 1);
-  graph.submit<codelets::FindValues>(problem, diagonals, positions.begin,
-                                     double{std::numeric_limits<R>::epsilon()}, values);
+  graph.submit<codelets::FindValues<R>>(problem, diagonals, positions.begin, values);
   return values;
 }
 

@@ -45,7 +45,8 @@ void transform_back(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>
   for (const Range group : split(z.cols(), graph.plan().resident)) {
     for (const Range cols : blocks) {
       for (const Range slab : split(group, graph.plan().vector_slab)) {
-        graph.submit<codelets::ApplyReflectors<T>>(Side::left, Op::none, v(cols), t(cols),
+        graph.submit<codelets::ApplyReflectors<T>>(kernels::Entries::near_unit, Side::left, Op::none, v(cols),
+                                                   t(cols),
                                                    z.block({z.rows() - rows + cols.begin, z.rows()}, slab));
       }
     }

@@ -16,7 +16,8 @@ struct Reflectors {
   Region<T> bulges{};
 };
 
-/// z = Q z. Q_bulges is applied only to the first `bulge_cols` columns: the others are zero in its rows.
+/// z = Q z, for columns of norm one. Q_bulges is applied only to the first `bulge_cols` columns: the others
+/// are zero in its rows.
 template <class T>
 void transform_back(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& z, Index bulge_cols);
 

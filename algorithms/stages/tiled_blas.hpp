@@ -20,9 +20,9 @@ void multiply(GraphBuilder& graph, Op op, const Region<T>& a, const Region<T>& b
   for (const Range cols : split(c.cols(), graph.plan().slab)) {
     for (const Range rows : split(c.rows(), graph.plan().slab)) {
       for (const Range terms : split(b.rows(), graph.plan().domain)) {
-        graph.submit<codelets::Gemm<T>>(op, Op::none, T(alpha), block_of(op, a, rows, terms),
-                                        b.block(terms, cols), T(terms.begin == 0 ? beta : 1),
-                                        c.block(rows, cols));
+        graph.submit<codelets::Gemm<T>>(kernels::Entries::any, op, Op::none, alpha,
+                                        block_of(op, a, rows, terms), b.block(terms, cols),
+                                        Real<T>(terms.begin == 0 ? beta : 1), c.block(rows, cols));
       }
     }
   }
@@ -36,8 +36,9 @@ void substitute(GraphBuilder& graph, Op op, const Region<T>& r, const Region<T>&
     for (const Range cols : split(b.cols(), graph.plan().slab)) {
       graph.submit<codelets::Substitute<T>>(op, r.block(rows, rows), b.block(rows, cols));
       if (unsolved.size() == 0) continue;
-      graph.submit<codelets::Gemm<T>>(op, Op::none, T(-1), block_of(op, r, unsolved, rows),
-                                      b.block(rows, cols), T(1), b.block(unsolved, cols));
+      graph.submit<codelets::Gemm<T>>(kernels::Entries::any, op, Op::none, Real<T>(-1),
+                                      block_of(op, r, unsolved, rows), b.block(rows, cols), Real<T>(1),
+                                      b.block(unsolved, cols));
     }
   }
 }

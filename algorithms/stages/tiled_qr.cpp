@@ -61,8 +61,9 @@ template <class T>
 void PanelQr<T>::apply(GraphBuilder& graph, Side side, Op op, const Region<T>& c, bool critical) const {
   if (merge_ && !first_factor_first(side, op)) apply_merge(graph, side, op, c, critical);
   for (Index k = 0; k < std::ssize(leaves_); ++k) {
-    graph.submit_as<codelets::ApplyReflectors<T>>(critical, side, op, v_.row_block(leaves_[k]),
-                                                  leaf_factor(k), acted_on(side, c, leaves_[k]));
+    graph.submit_as<codelets::ApplyReflectors<T>>(critical, kernels::Entries::any, side, op,
+                                                  v_.row_block(leaves_[k]), leaf_factor(k),
+                                                  acted_on(side, c, leaves_[k]));
   }
   if (merge_ && first_factor_first(side, op)) apply_merge(graph, side, op, c, critical);
 }

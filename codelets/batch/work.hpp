@@ -38,7 +38,8 @@ Work eigh_work(Index order, bool vectors) {
   // Only the reduction, of one triangle, is bound to a multiprocessor. Divide and conquer is always real.
   work.spread_flops = work.matrix_flops - weight<T> * 2 * n * n * n;
   work.serial_steps = (vectors ? 60 : 10) + n / 4;
-  work.scratch = (0.5 + (vectors ? (is_complex<T> ? 1.5 : 3) : 0)) * n * n + 72 * n;
+  const auto squares = static_cast<double>(kernels::batch::transform_back_squares<T>(order));
+  work.scratch = 0.5 * n * n + 72 * n + (vectors ? std::max((is_complex<T> ? 1.5 : 3) * n * n, squares) : 0);
   return work;
 }
 

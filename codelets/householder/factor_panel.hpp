@@ -18,7 +18,7 @@ struct FactorPanel {
     kernels::factor_tall_panel(context, v, r.block(0, 0, k, k), t);
     if (panel.cols == k) return;
     const Tile<T> rest = panel.block(0, k, k, panel.cols - k);
-    kernels::apply_reflectors(context, Side::left, Op::adjoint, v, t, rest);
+    kernels::apply_reflectors(context, kernels::Entries::any, Side::left, Op::adjoint, v, t, rest);
     kernels::copy(context, rest.view(), r.block(0, k, k, rest.cols));
   }
 };

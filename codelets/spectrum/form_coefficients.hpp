@@ -8,13 +8,13 @@ namespace eigentile::codelets {
 /// The merged vectors at some positions of a level, as combinations of the halves' vectors.
 template <class R>
 struct FormCoefficients {
-  static Cost cost(kernels::Level level, Range positions, Side, In<double>, In<kernels::Deflation>,
-                   In<kernels::Root>, In<double>, Out<R>) {
+  static Cost cost(kernels::Level level, Range positions, Side, In<R>, In<kernels::Deflation<R>>,
+                   In<kernels::Root<R>>, In<R>, Out<R>) {
     return product_cost<R>(1, level.width, positions.size(), 50, 1);
   }
 
-  static void run(const auto& context, kernels::Level level, Range positions, Side side, In<double> poles,
-                  In<kernels::Deflation> deflation, In<kernels::Root> roots, In<double> weights,
+  static void run(const auto& context, kernels::Level level, Range positions, Side side, In<R> poles,
+                  In<kernels::Deflation<R>> deflation, In<kernels::Root<R>> roots, In<R> weights,
                   Out<R> coefficients) {
     kernels::form_coefficients<R>(context, level, positions, side, {{poles, deflation}, roots, weights},
                                   coefficients);

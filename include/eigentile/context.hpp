@@ -32,11 +32,15 @@ class Context {
 /// A CPU core. Report a failure by throwing.
 class CpuContext : public Context {};
 
-/// What a kernel may count on when it sizes its grid.
+/// What a kernel may count on when it sizes its grid and chooses its instructions.
 struct GpuLimits {
   int multiprocessors = 0;
   /// The most that one block may ask for, in bytes.
   int shared_memory = 0;
+  /// 90 for 9.0.
+  int compute_capability = 0;
+  /// Whether fp64 has half of fp32's rate. On most GPUs it has a 32nd or a 64th.
+  bool has_fast_fp64 = false;
 };
 
 /// How a kernel fails its operation: it stores one of these through `CudaContext::fault()`.
@@ -60,6 +64,17 @@ class CudaContext : public Context {
   virtual cusolverDnContext* cusolver() const = 0;
   virtual GpuLimits limits() const = 0;
   virtual Fault* fault() const = 0;
+
+  /// As `scratch`, but only for the kernels that are queued before the next call, which returns it again. So
+  /// a step that a task repeats does not take more memory each time.
+  std::byte* transient_scratch(std::size_t bytes) const {
+    if (static_cast<Index>(bytes) > transient_.rows)
+      transient_ = scratch<std::byte>(static_cast<Index>(bytes));
+    return transient_.data;
+  }
+
+ private:
+  mutable Tile<std::byte> transient_;
 };
 
 }  // namespace eigentile

@@ -62,7 +62,8 @@ void chase_bulges(const CpuContext&, ChaseWindow window, Tile<T> band, Tile<T> l
 template <class T>
 void chase_bulges(const CudaContext&, ChaseWindow window, Tile<T> band, Tile<T> left, Tile<T> right);
 
-/// z = Q z for the Q of some consecutive sweeps. Both tiles begin at the first row that these act on.
+/// z = Q z for the Q of some consecutive sweeps, and columns of norm near one. Both tiles begin at the first
+/// row that these act on.
 template <class T>
 void apply_bulge_reflectors(const CpuContext&, ConstTile<T> reflectors, Tile<T> z);
 template <class T>

@@ -12,6 +12,13 @@ namespace eigentile::kernels::batch {
 /// On a GPU, eigh uses implicit QR up to this order, and divide and conquer or bisection above it.
 inline constexpr Index largest_iterated_order = 96;
 
+/// Above that order, the entries in which a GPU lays out one member's reflectors for its tensor cores.
+template <class T>
+constexpr Index transform_back_squares(Index order) {
+  const Index chunks = ceil_div(order, 32);
+  return chunks * (chunks + 2) * 32 * 32 * (std::same_as<Real<T>, float> ? 2 : 1);
+}
+
 /// Reads the lower triangle, and gives the eigenpairs from position `first` on.
 template <class T>
 void eigh(const CpuContext&, const Members<T>& a, Index first, Packed<Real<T>> values, Packed<T> vectors,

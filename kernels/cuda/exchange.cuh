@@ -1,4 +1,4 @@
-// Exchanges between the blocks of a cooperative kernel.
+// Exchanges between the blocks of a kernel.
 #pragma once
 
 #include <cstdint>
@@ -23,10 +23,26 @@ class SpinLimit {
     }
   }
 
+  /// For a whole warp, which stays converged.
+  template <class Condition>
+  __device__ __forceinline__ void wait_together(Condition arrived) {
+    wait_until([&] { return __all_sync(~0U, arrived()); });
+  }
+
  private:
   Fault* fault_;
   int limit_ = 1 << 24;
 };
+
+__device__ inline int load_acquire(const int* counter) {
+  int value;
+  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  return value;
+}
+
+__device__ inline void store_release(int* counter, int value) {
+  asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(counter), "r"(value) : "memory");
+}
 
 /// A value in transit. Every 8-byte word, which is written atomically, carries 4 bytes of it and the number
 /// of the round. So the data is its own flag: an exchange takes one trip through L2, where a grid barrier

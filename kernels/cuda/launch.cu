@@ -4,6 +4,24 @@
 #include "kernels/cuda/launch.cuh"
 
 namespace eigentile::kernels {
+namespace {
+
+__global__ void empty_kernel() {}
+
+}  // namespace
+
+int usable_capability(const CudaContext& context) {
+  // The GPU's own capability decides which code it loads.
+  thread_local std::pair<int, int> device_and_code{-1, 0};
+  int device = 0;
+  check(cudaGetDevice(&device));
+  if (device != device_and_code.first) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, empty_kernel));
+    device_and_code = {device, attributes.ptxVersion};
+  }
+  return std::min(device_and_code.second, context.limits().compute_capability);
+}
 
 void allow_shared_bytes(const void* kernel, std::size_t bytes) {
   if (bytes == 0) return;

@@ -68,6 +68,9 @@ inline Grid one_per_item(Index count, int threads_per_item = 1) {
 /// thread may be about to launch the kernel with more, or a CUDA graph may hold such a launch.
 void allow_shared_bytes(const void* kernel, std::size_t bytes);
 
+/// The compute capability whose instructions kernels may use: the GPU's, or that of older code that it runs.
+int usable_capability(const CudaContext& context);
+
 /// How many blocks one multiprocessor holds at once.
 template <class... Parameters>
 int resident_blocks(void (*kernel)(Parameters...), int threads, std::size_t shared_bytes = 0) {
@@ -96,6 +99,13 @@ T* zeroed_scratch(const CudaContext& context, Index count) {
   T* memory = context.scratch<T>(count).data;
   check(cudaMemsetAsync(memory, 0, count * sizeof(T), context.stream()));
   return memory;
+}
+
+/// Two arrays in transient scratch memory. A's size is a multiple of B's alignment.
+template <class A, class B>
+std::pair<A*, B*> transient_arrays(const CudaContext& context, Index a_count, Index b_count) {
+  auto* const a = reinterpret_cast<A*>(context.transient_scratch(a_count * sizeof(A) + b_count * sizeof(B)));
+  return {a, reinterpret_cast<B*>(a + a_count)};
 }
 
 /// The block's one T in shared memory, uninitialised even if its members have constructors.

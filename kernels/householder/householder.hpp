@@ -7,6 +7,7 @@
 #include <eigentile/blas.hpp>
 
 #include "kernels/elementwise/copy.hpp"
+#include "kernels/product/fast_gemm.hpp"
 
 namespace eigentile::kernels {
 
@@ -37,7 +38,7 @@ void overwrite_upper(const CudaContext&, ConstTile<T> r, Tile<T> target, Scaling
 
 template <class T>
 void form_block_factor(const auto& context, ConstTile<T> v, ConstTile<T> taus, Tile<T> gram, Tile<T> t) {
-  blas::gemm(context, Op::adjoint, Op::none, 1, v, v, 0, gram);
+  fast_gemm(context, Entries::any, Op::adjoint, Op::none, 1, v, v, 0, gram);
   solve_for_block_factor(context, taus, gram, t);
 }
 
@@ -50,33 +51,48 @@ constexpr Index reflector_work(Side side, Index reflectors, Index rows, Index co
   return 2 * reflectors * (side == Side::left ? cols : rows);
 }
 
-/// c = op(H) c or c op(H).
+/// c = op(H) c or c op(H). `entries` describes c.
 template <class T>
-void apply_reflectors(const auto& context, Side side, Op op, ConstTile<T> v, ConstTile<T> t, Tile<T> c,
-                      T* work) {
+void apply_reflectors(const auto& context, Entries entries, Side side, Op op, ConstTile<T> v, ConstTile<T> t,
+                      Tile<T> c, T* work) {
   if (c.empty() || v.empty()) return;
-  if constexpr (std::derived_from<std::remove_cvref_t<decltype(context)>, CudaContext>) {
+  constexpr bool on_gpu = std::derived_from<std::remove_cvref_t<decltype(context)>, CudaContext>;
+  if constexpr (on_gpu) {
     if (side == Side::left && try_narrow_reflectors(context, op, v, t, c)) return;
   }
-  const Index rows = side == Side::left ? v.cols : c.rows;
-  const Index cols = side == Side::left ? c.cols : v.cols;
-  const Tile<T> product{work, rows, cols, rows};
-  const Tile<T> update{work + rows * cols, rows, cols, rows};
-  if (side == Side::left) {
-    blas::gemm(context, Op::adjoint, Op::none, 1, v, c, 0, product);
-    blas::gemm(context, op, Op::none, 1, t, product, 0, update);
-    blas::gemm(context, Op::none, Op::none, -1, v, update, 1, c);
+  const auto gemm = [&](Op op_a, Op op_b, Real<T> alpha, ConstTile<T> a, ConstTile<T> b, Real<T> beta,
+                        Tile<T> target) {
+    fast_gemm(context, entries, op_a, op_b, alpha, a, b, beta, target);
+  };
+  const Index length = side == Side::left ? c.cols : c.rows;
+  const auto in_work = [&](Index number, bool tall) -> Tile<T> {
+    const Index rows = tall ? length : v.cols;
+    return {work + number * length * v.cols, rows, tall ? v.cols : length, rows};
+  };
+  // A GPU wants c as the left operand, and so forms the adjoint of V^H c.
+  const bool tall = side == Side::right || on_gpu;
+  const Tile<T> product = in_work(0, tall);
+  const Tile<T> update = in_work(1, tall);
+  if (side == Side::right) {
+    gemm(Op::none, Op::none, 1, c, v, 0, product);
+    gemm(Op::none, op, 1, product, t, 0, update);
+    gemm(Op::none, Op::adjoint, -1, update, v, 1, c);
+  } else if (on_gpu) {
+    gemm(Op::adjoint, Op::none, 1, c, v, 0, product);
+    gemm(Op::none, op == Op::none ? Op::adjoint : Op::none, 1, product, t, 0, update);
+    gemm(Op::none, Op::adjoint, -1, v, update, 1, c);
   } else {
-    blas::gemm(context, Op::none, Op::none, 1, c, v, 0, product);
-    blas::gemm(context, Op::none, op, 1, product, t, 0, update);
-    blas::gemm(context, Op::none, Op::adjoint, -1, update, v, 1, c);
+    gemm(Op::adjoint, Op::none, 1, v, c, 0, product);
+    gemm(op, Op::none, 1, t, product, 0, update);
+    gemm(Op::none, Op::none, -1, v, update, 1, c);
   }
 }
 
 template <class T>
-void apply_reflectors(const auto& context, Side side, Op op, ConstTile<T> v, ConstTile<T> t, Tile<T> c) {
+void apply_reflectors(const auto& context, Entries entries, Side side, Op op, ConstTile<T> v, ConstTile<T> t,
+                      Tile<T> c) {
   const Tile<T> work = context.template scratch<T>(reflector_work(side, v.cols, c.rows, c.cols));
-  apply_reflectors(context, side, op, v, t, c, work.data);
+  apply_reflectors(context, entries, side, op, v, t, c, work.data);
 }
 
 }  // namespace eigentile::kernels

@@ -16,15 +16,15 @@ constexpr int levels_within(Level window) {
 /// All the levels inside each run of `window.period` positions. The vectors end up in the diagonal blocks of
 /// `right` and, for a bidiagonal problem, `left`. The spares are overwritten.
 template <class R>
-void solve_leaves(const auto& context, Level window, ConstTile<double> diagonals, Tile<double> values,
+void solve_leaves(const auto& context, Level window, ConstTile<double> diagonals, Tile<R> values,
                   Tile<R> right, Tile<R> right_spare, Tile<R> left, Tile<R> left_spare) {
   const Index size = window.size;
-  const Tile<double> poles = context.template scratch<double>(size, 2);
-  const Tile<Deflation> deflation = context.template scratch<Deflation>(size);
-  const Tile<Root> roots = context.template scratch<Root>(size);
-  const Tile<double> weights = context.template scratch<double>(size);
+  const Tile<R> poles = context.template scratch<R>(size, 2);
+  const Tile<Deflation<R>> deflation = context.template scratch<Deflation<R>>(size);
+  const Tile<Root<R>> roots = context.template scratch<Root<R>>(size);
+  const Tile<R> weights = context.template scratch<R>(size);
   const Tile<R> coefficients = context.template scratch<R>(2 * window.period, size);
-  const Solution solution{{poles, deflation}, roots, weights};
+  const Solution<R> solution{{poles, deflation}, roots, weights};
   const auto swap_with_spares = [&] {
     std::swap(right, right_spare);
     std::swap(left, left_spare);
@@ -35,7 +35,7 @@ void solve_leaves(const auto& context, Level window, ConstTile<double> diagonals
   for (Level level = window; (level.width *= 2) < 2 * window.period; swap_with_spares()) {
     deflate<R>(context, level, diagonals, right, values, poles, deflation);
     solve_secular(context, level, {0, size}, solution.equations, roots, values);
-    refit_weights(context, level, {0, size}, solution.equations, roots, weights);
+    refit_weights<R>(context, level, {0, size}, solution.equations, roots, weights);
     merge_vectors(context, level, {0, size}, Side::right, solution, right, coefficients, right_spare);
     if (!left.empty())
       merge_vectors(context, level, {0, size}, Side::left, solution, left, coefficients, left_spare);

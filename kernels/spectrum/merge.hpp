@@ -10,45 +10,49 @@ namespace eigentile::kernels {
 
 /// Solves the leaves of one position each. `left` may be empty.
 template <class R>
-void tear(const CpuContext&, Level, ConstTile<double> diagonals, Tile<double> values, Tile<R> right,
-          Tile<R> left);
+void tear(const CpuContext&, Level, ConstTile<double> diagonals, Tile<R> values, Tile<R> right, Tile<R> left);
 template <class R>
-void tear(const CudaContext&, Level, ConstTile<double> diagonals, Tile<double> values, Tile<R> right,
+void tear(const CudaContext&, Level, ConstTile<double> diagonals, Tile<R> values, Tile<R> right,
           Tile<R> left);
 
 /// Sets up the secular equations from the halves' values and (right) vectors. For a level of one node, the
 /// first half's last row and the second's first are enough.
 template <class R>
 void deflate(const CpuContext&, Level, ConstTile<double> diagonals, Tile<const R> vectors,
-             ConstTile<double> values, Tile<double> poles, Tile<Deflation> deflation);
+             ConstTile<R> values, Tile<R> poles, Tile<Deflation<R>> deflation);
 template <class R>
 void deflate(const CudaContext&, Level, ConstTile<double> diagonals, Tile<const R> vectors,
-             ConstTile<double> values, Tile<double> poles, Tile<Deflation> deflation);
+             ConstTile<R> values, Tile<R> poles, Tile<Deflation<R>> deflation);
 
 /// The merged values: the roots, and after them the deflated poles.
-void solve_secular(const CpuContext&, Level, Range positions, Equations, Tile<Root> roots,
-                   Tile<double> values);
-void solve_secular(const CudaContext&, Level, Range positions, Equations, Tile<Root> roots,
-                   Tile<double> values);
+template <class R>
+void solve_secular(const CpuContext&, Level, Range positions, Equations<R>, Tile<Root<R>> roots,
+                   Tile<R> values);
+template <class R>
+void solve_secular(const CudaContext&, Level, Range positions, Equations<R>, Tile<Root<R>> roots,
+                   Tile<R> values);
 
 /// The weights for which the computed roots are exact. With them the vectors come out orthogonal.
-void refit_weights(const CpuContext&, Level, Range positions, Equations, ConstTile<Root> roots,
-                   Tile<double> weights);
-void refit_weights(const CudaContext&, Level, Range positions, Equations, ConstTile<Root> roots,
-                   Tile<double> weights);
+template <class R>
+void refit_weights(const CpuContext&, Level, Range positions, Equations<R>, ConstTile<Root<R>> roots,
+                   Tile<R> weights);
+template <class R>
+void refit_weights(const CudaContext&, Level, Range positions, Equations<R>, ConstTile<Root<R>> roots,
+                   Tile<R> weights);
 
+template <class R>
 struct Solution {
-  Equations equations;
-  Tile<const Root> roots;
-  Tile<const double> weights;
+  Equations<R> equations;
+  Tile<const Root<R>> roots;
+  Tile<const R> weights;
 };
 
 /// The merged vectors as combinations of the halves' vectors, in `level.width` rows. Deflation's
 /// permutation and rotations are included, so that no later size depends on the data.
 template <class R>
-void form_coefficients(const CpuContext&, Level, Range positions, Side, Solution, Tile<R> coefficients);
+void form_coefficients(const CpuContext&, Level, Range positions, Side, Solution<R>, Tile<R> coefficients);
 template <class R>
-void form_coefficients(const CudaContext&, Level, Range positions, Side, Solution, Tile<R> coefficients);
+void form_coefficients(const CudaContext&, Level, Range positions, Side, Solution<R>, Tile<R> coefficients);
 
 /// merged = the halves' vectors times the coefficients, in each node's own rows.
 template <class R>
@@ -77,7 +81,7 @@ void for_each_half(Level level, Range positions, ConstTile<R> vectors, ConstTile
 
 /// Both steps, on as many columns at a time as `coefficients` has.
 template <class R>
-void merge_vectors(const auto& context, Level level, Range positions, Side side, Solution solution,
+void merge_vectors(const auto& context, Level level, Range positions, Side side, Solution<R> solution,
                    ConstTile<R> vectors, Tile<R> coefficients, Tile<R> merged) {
   for (Index begin = positions.begin; begin < positions.end; begin += coefficients.cols) {
     const Range chunk{begin, std::min(begin + coefficients.cols, positions.end)};

@@ -3,6 +3,8 @@
 // A tridiagonal matrix of order n is torn into n leaves of one entry. A bidiagonal one gets a zero column
 // and is torn into n + 1 columns: a node of k columns has k - 1 rows, its last position holds its null
 // vector, and a merge adds the row between its halves. So both have the same tree.
+//
+// All arithmetic is in the vectors' real type R, as most GPUs have slow fp64.
 #pragma once
 
 #include <algorithm>
@@ -30,18 +32,22 @@ struct Level {
   Index size = 0;
   Index width = 0;
   Index period = 0;
-  /// Of the type in which the vectors are kept.
-  double epsilon = 0;
 
+  constexpr Index nodes_per_period() const { return ceil_div(period, width); }
   constexpr Node node_at(Index position) const {
-    const Index base = position / period * period;
-    const Index begin = base + (position - base) / width * width;
+    // A GPU divides 64-bit integers slowly.
+    const auto remainder = [](Index a, Index b) {
+      return static_cast<unsigned>(a) % static_cast<unsigned>(b);
+    };
+    const Index base = position - remainder(position, period);
+    const Index begin = position - remainder(position - base, width);
     const Index end = std::min(std::min(begin + width, base + period), size);
     return {begin, std::min(begin + width / 2, end), end};
   }
 };
 
 /// What deflation records at each position of a node. Positions inside it count from the node's first.
+template <class R>
 struct Deflation {
   /// The halves' vector that belongs to this position's pole.
   int source;
@@ -53,22 +59,24 @@ struct Deflation {
   int rotations;
   /// The live poles are stored divided by 2 to this power, which brings their equation near one.
   int exponent;
-  double cosine;
-  double sine;
+  R cosine;
+  R sine;
 };
 
 /// A root as its distance from the nearer pole, from which its distance to every pole follows accurately.
+template <class R>
 struct Root {
-  double offset;
-  Index origin;
+  R offset;
+  int origin;
 };
 
 /// A level's secular equations, 1 + sum weight^2 / (pole - root) = 0. For singular values, poles and roots
 /// are squared in it.
+template <class R>
 struct Equations {
   /// Two columns: the poles, and their weights.
-  Tile<const double> poles;
-  Tile<const Deflation> deflation;
+  Tile<const R> poles;
+  Tile<const Deflation<R>> deflation;
 };
 
 }  // namespace eigentile::kernels

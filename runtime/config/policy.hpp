@@ -24,7 +24,8 @@ struct Policy {
   /// If false, an operation takes only as many of the GPUs that the settings name as shorten it.
   bool takes_all_named_gpus = false;
   /// The most that plans and kernels count on, however large the GPU is.
-  GpuLimits most_of_a_gpu{std::numeric_limits<int>::max(), std::numeric_limits<int>::max()};
+  GpuLimits most_of_a_gpu{std::numeric_limits<int>::max(), std::numeric_limits<int>::max(),
+                          std::numeric_limits<int>::max(), true};
   /// A fixed rule for tasks that could run on either side, by their order of submission. With one, every
   /// operation on host data is shared. By default a task goes where it will finish first.
   bool (*task_takes_gpu)(std::uint64_t sequence) = nullptr;

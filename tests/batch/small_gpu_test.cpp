@@ -1,5 +1,6 @@
 // Every solver within the limits of GPUs much smaller than the one at hand.
 #include "tests/batch/members.hpp"
+#include "tests/support/older_gpus.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -13,10 +14,8 @@ class SmallGpuAccuracy : public SettingsTest, public testing::WithParamInterface
   }
 };
 
-/// 64 KiB is the shared memory of compute capability 7.5, and 99 KiB that of 8.6.
 INSTANTIATE_TEST_SUITE_P(, SmallGpuAccuracy,
-                         testing::Values(GpuLimits{1, 64 << 10}, GpuLimits{3, 99 << 10},
-                                         GpuLimits{14, 64 << 10}));
+                         testing::Values(like_t4(1), like_rtx_3090(3), like_t4(14), like_a100(5)));
 
 TEST_P(SmallGpuAccuracy, OneMatrix) {
   for_each_scalar([]<class T>() {

@@ -1,6 +1,9 @@
+#include <numeric>
+
 #include "codelets/band/apply_bulge_reflectors.hpp"
 #include "codelets/band/chase_bulges.hpp"
 #include "codelets/band/store_band.hpp"
+#include "codelets/band/update_and_multiply.hpp"
 #include "tests/codelets/codelet_test.hpp"
 
 namespace eigentile::test {
@@ -83,6 +86,7 @@ TEST_P(Band, ChaseBulges) {
       check_chase<T>(problem, 2, 1000, 1000);
       check_chase<T>(problem, 171, 1000, 1000);
       check_chase<T>(problem, 130, 5, 3);
+      check_chase<T>(problem, 161, 23, 1000);
     }
   });
 }
@@ -101,14 +105,76 @@ TEST_P(Band, ApplyBulgeReflectors) {
       const auto reflectors = input<T>(generate(rows, sweeps, [&](Index i, Index j) {
         return (i - j) % band_width == 0 ? 0.5 + noise(i, j) : noise(i, j);
       }));
-      const Dense z = random<T>(rows, cols, 2);
+      const Dense z = widen(narrow<T>(1 / std::sqrt(rows) * random<T>(rows, cols, 2)));
       const Dense expected = product_of_sweeps(widen(reflectors), 0) * z;
-      const auto result = input<T>(z);
-      const auto on_small_gpu = input<T>(z);
-      run<ApplyBulgeReflectors<T>>(reflectors, result);
-      run<OnSmallGpu<ApplyBulgeReflectors<T>>>(reflectors, on_small_gpu);
-      EXPECT_TRUE(close(widen(result), expected, 300 * epsilon<T>));
-      EXPECT_TRUE(close(widen(on_small_gpu), expected, 300 * epsilon<T>));
+      on_every_device([&] {
+        const auto result = input<T>(z);
+        run<ApplyBulgeReflectors<T>>(reflectors, result);
+        EXPECT_TRUE(close(widen(result), expected, 300 * epsilon<T>));
+      });
+    }
+  });
+}
+
+/// Rounding errors cancel in a norm, where those of truncation would add up to about 200 epsilon here.
+TEST_P(Band, BulgeReflectorsKeepTheNorms) {
+  constexpr Index n = 4000;
+  constexpr Index cols = 96;
+  const Matrix<float> reflectors = narrow<float>(0.15 * gaussian(n, n, false));
+  for (Index j = 0; j < n; ++j) {
+    for (Index first = j; first < n; first += band_width) {
+      double square = 1;
+      for (Index i = first + 1; i < std::min(first + band_width, n); ++i)
+        square += std::pow(reflectors(i, j), 2);
+      reflectors(first, j) = static_cast<float>(2 / square);
+    }
+  }
+  const auto squares = [](const Dense& z) {
+    return std::transform_reduce(z.begin(), z.end(), 0.0, std::plus(), [](Number x) { return std::norm(x); });
+  };
+  const Dense z = widen(narrow<float>(1 / std::sqrt(n) * random<float>(n, cols, 2)));
+  on_every_device([&] {
+    const auto result = input<float>(z);
+    run<ApplyBulgeReflectors<float>>(TiledMatrix<float>(reflectors.to(device())), result);
+    EXPECT_NEAR(squares(widen(result)) / squares(z), 1, 10 * epsilon<float>);
+  });
+}
+
+TEST_P(Band, UpdateAndMultiplyOrReflect) {
+  for_each_scalar([]<class T>() {
+    for (const auto& [rows, cols, depth, width] : {std::array<Index, 4>{1, 1, 1, 1},
+                                                   {40, 20, 0, 20},
+                                                   {301, 259, 32, 32},
+                                                   {260, 420, 64, 32},
+                                                   {64, 70, 38, 7}}) {
+      SCOPED_TRACE(rows);
+      const Dense x = random<T>(rows, cols);
+      const Dense f = random<T>(rows, depth, 2);
+      const Dense g = random<T>(cols, depth, 3);
+      const Dense v = random<T>(cols, width, 4);
+      const Dense t = random<T>(width, width, 5);
+      const Dense updated = x - f * adjoint(g);
+      const Dense y = updated * v * t;
+      const Dense panel_update = y * adjoint(v);
+      const Dense reflected = generate(rows, cols, [&](Index i, Index j) {
+        return updated(i, j) - (j < band_width ? panel_update(i, j) : 0);
+      });
+      for (const Op op : {Op::none, Op::adjoint}) {
+        const auto oriented = [&](const Dense& a) { return op == Op::none ? a : adjoint(a); };
+        on_every_device([&] {
+          const auto c = input<T>(oriented(x));
+          const auto sum = input<T>(random<T>(rows, width, 6));
+          run<UpdateAndMultiply<T>>(op, c, input<T>(f), input<T>(g), input<T>(v), true, sum);
+          EXPECT_TRUE(close(oriented(widen(c)), updated, 10 * epsilon<T>));
+          EXPECT_TRUE(close(widen(sum) - random<T>(rows, width, 6), updated * v, 20 * epsilon<T>));
+
+          const auto d = input<T>(oriented(x));
+          const auto product = output<T>(rows, width);
+          run<UpdateAndReflect<T>>(op, d, input<T>(f), input<T>(g), input<T>(v), input<T>(t), product);
+          EXPECT_TRUE(close(widen(product), y, 20 * epsilon<T>));
+          EXPECT_TRUE(close(oriented(widen(d)), reflected, 20 * epsilon<T>));
+        });
+      }
     }
   });
 }

@@ -2,39 +2,10 @@
 #pragma once
 
 #include "tests/support/backend.hpp"
+#include "tests/support/older_gpus.hpp"
 #include "tests/support/ratios.hpp"
 
 namespace eigentile::test {
-
-/// Presents the GPU as a much smaller one.
-class SmallGpu final : public CudaContext {
- public:
-  explicit SmallGpu(const CudaContext& real) : real_(real) {}
-
-  Stream stream() const override { return real_.stream(); }
-  cublasContext* cublas() const override { return real_.cublas(); }
-  cusolverDnContext* cusolver() const override { return real_.cusolver(); }
-  GpuLimits limits() const override { return {.multiprocessors = 5, .shared_memory = 64 * 1024}; }
-  Fault* fault() const override { return real_.fault(); }
-
- private:
-  void* allocate(std::size_t bytes) const override {
-    return real_.scratch<std::byte>(static_cast<Index>(bytes)).data;
-  }
-
-  const CudaContext& real_;
-};
-
-template <class Codelet>
-struct OnSmallGpu : Codelet {
-  static void run(const CpuContext& context, const auto&... arguments) {
-    Codelet::run(context, arguments...);
-  }
-  static void run(const CudaContext& context, const auto&... arguments) {
-    const SmallGpu small(context);
-    Codelet::run(static_cast<const CudaContext&>(small), arguments...);
-  }
-};
 
 class CodeletTest : public BackendTest {
  protected:
@@ -45,6 +16,8 @@ class CodeletTest : public BackendTest {
     operation.wait();
     expect_placement();
   }
+
+  static void on_every_device(const auto& test) { GetParam() == Backend::cpu ? test() : for_each_gpu(test); }
 
   template <class T>
   static TiledMatrix<T> input(const Dense& a) {

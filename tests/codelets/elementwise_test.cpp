@@ -88,9 +88,11 @@ TEST_P(Elementwise, Gemm) {
     const Dense b = random<T>(9, 7, 2);
     const Dense c = random<T>(20, 7, 3);
     const auto result = input<T>(c);
-    run<Gemm<T>>(Op::adjoint, Op::none, T(-1), input<T>(a), input<T>(b), T(2), result);
+    run<Gemm<T>>(kernels::Entries::any, Op::adjoint, Op::none, Real<T>(-1), input<T>(a), input<T>(b),
+                 Real<T>(2), result);
     EXPECT_TRUE(close(widen(result), 2 * c - adjoint(a) * b, 20 * epsilon<T>));
-    EXPECT_THROW(run<Gemm<T>>(Op::none, Op::none, T(1), input<T>(a), input<T>(b), T(0), result),
+    EXPECT_THROW(run<Gemm<T>>(kernels::Entries::any, Op::none, Op::none, Real<T>(1), input<T>(a), input<T>(b),
+                              Real<T>(0), result),
                  InvalidArgument);
   });
 }

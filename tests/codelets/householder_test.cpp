@@ -28,31 +28,45 @@ Dense product_of_reflectors(const Dense& v, const Dense& taus) {
 
 class Householder : public CodeletTest {
  protected:
-  template <class T, class Codelet = FactorPanel<T>>
-  static void check_panel(Index rows, Index cols, double condition = 1) {
-    SCOPED_TRACE(testing::Message() << rows << " x " << cols);
-    const Index k = std::min(rows, cols);
+  /// Every third column from the `first_close` on lies near the first column of its leaf.
+  template <class T>
+  static void check_panel(Index rows, Index cols, double condition = 1, Index first_close = 0) {
     const Dense noise = random<T>(rows, cols);
-    const Dense a = widen(narrow<T>(generate(rows, cols, [&](Index i, Index j) {
-      return j % 3 == 2 ? noise(i, 0) * (1 - 1 / condition) + noise(i, j) / condition : noise(i, j);
-    })));
-    const auto panel = input<T>(a);
-    const auto r = output<T>(k, cols);
-    const auto t = output<T>(k, k);
-    run<Codelet>(panel, r, t);
-    const Dense v = block(widen(panel), {0, rows}, {0, k});
-    const Dense q = identity(rows, k) - v * (widen(t) * adjoint(block(v, {0, k}, {0, k})));
-    EXPECT_TRUE(valid_qr(a, q, widen(r), epsilon<T>));
+    check_panel<T>(generate(rows, cols, [&](Index i, Index j) {
+      const bool is_close = j >= first_close && j % 32 % 3 == 2;
+      return is_close ? noise(i, j - j % 32) * (1 - 1 / condition) + noise(i, j) / condition : noise(i, j);
+    }));
   }
 
-  template <class T, class Codelet = Tridiagonalize<T>>
+  /// Checks each column of `unscaled` to its own norm, after `scale` of its number has been factored.
+  template <class T>
+  static void check_panel(
+      const Dense& unscaled, const std::function<double(Index)>& scale = [](Index) { return 1; }) {
+    const Index rows = unscaled.rows();
+    const Index cols = unscaled.cols();
+    SCOPED_TRACE(testing::Message() << rows << " x " << cols);
+    const Index k = std::min(rows, cols);
+    const auto scaled = [&](const Dense& a, double power) {
+      return generate(a.rows(), cols, [&](Index i, Index j) { return a(i, j) * std::pow(scale(j), power); });
+    };
+    const Dense a = widen(narrow<T>(unscaled));
+    const auto panel = input<T>(scaled(a, 1));
+    const auto r = output<T>(k, cols);
+    const auto t = output<T>(k, k);
+    run<FactorPanel<T>>(panel, r, t);
+    const Dense v = block(widen(panel), {0, rows}, {0, k});
+    const Dense q = identity(rows, k) - v * (widen(t) * adjoint(block(v, {0, k}, {0, k})));
+    EXPECT_TRUE(valid_qr(a, q, scaled(widen(r), -1), epsilon<T>));
+  }
+
+  template <class T>
   static void check_tridiagonalize(Index n) {
     SCOPED_TRACE(n);
     const Dense a = widen(narrow<T>(0.25 * hermitian_part(random<T>(n, n))));
     const auto reduced = input<T>(a);
     const auto taus = output<T>(1, n);
     const auto diagonals = output<double>(n, 2);
-    run<Codelet>(reduced, taus, diagonals);
+    run<Tridiagonalize<T>>(reduced, taus, diagonals);
     const Dense below = product_of_reflectors(block(widen(reduced), {1, n}, {0, n - 1}), widen(taus));
     const Dense q = generate(
         n, n, [&](Index i, Index j) { return i > 0 && j > 0 ? below(i - 1, j - 1) : (i == j ? 1.0 : 0.0); });
@@ -73,7 +87,7 @@ TEST_P(Householder, FactorPanel) {
     for (const double condition : {1.0, 2.0, 100.0, 1 / std::sqrt(epsilon<T>), 1 / epsilon<T>}) {
       SCOPED_TRACE(condition);
       check_panel<T>(700, 32, condition);
-      check_panel<T, OnSmallGpu<FactorPanel<T>>>(2000, 40, condition);
+      on_every_device([&] { check_panel<T>(700, 150, condition, 32); });
     }
   });
 }
@@ -84,8 +98,23 @@ TEST_P(Householder, FactorTallPanel) {
   for_each_scalar([]<class T>() {
     for (const double condition : {1.0, 100.0, 1 / epsilon<T>}) {
       SCOPED_TRACE(condition);
-      check_panel<T, OnSmallGpu<FactorPanel<T>>>(6001, 51, condition);
+      on_every_device([&] { check_panel<T>(6001, 51, condition); });
     }
+  });
+}
+
+/// The products of a leaf with the later columns are zero, or out of range, where its own are not.
+TEST_P(Householder, FactorPanelOfUnlikeColumns) {
+  for_each_scalar([]<class T>() {
+    const Dense noise = random<T>(600, 70);
+    constexpr int range = std::numeric_limits<Real<T>>::max_exponent;
+    on_every_device([&] {
+      check_panel<T>(
+          generate(600, 70, [&](Index i, Index j) { return i % 2 == j / 32 % 2 ? noise(i, j) : 0; }));
+      for (const int sign : {-1, 1})
+        check_panel<T>(noise,
+                       [&](Index j) { return std::ldexp(1, sign * (j < 32 ? range / 3 : 3 * range / 4)); });
+    });
   });
 }
 
@@ -99,7 +128,7 @@ TEST_P(Householder, ApplyReflectors) {
       for (const Side side : {Side::left, Side::right}) {
         for (const Op op : {Op::none, Op::adjoint}) {
           const auto result = input<T>(c);
-          run<ApplyReflectors<T>>(side, op, input<T>(v), input<T>(t), result);
+          run<ApplyReflectors<T>>(kernels::Entries::any, side, op, input<T>(v), input<T>(t), result);
           const Dense h = op == Op::none ? block_reflector(v, t) : adjoint(block_reflector(v, t));
           EXPECT_TRUE(close(widen(result), side == Side::left ? h * c : c * h, 50 * epsilon<T>));
         }
@@ -151,8 +180,9 @@ TEST_P(Householder, TwoSidedFactors) {
 TEST_P(Householder, Tridiagonalize) {
   for_each_scalar([]<class T>() {
     for (const Index n : {1, 2, 9, 130}) check_tridiagonalize<T>(n);
-    check_tridiagonalize<T, OnSmallGpu<Tridiagonalize<T>>>(157);
   });
+  policy.most_of_a_gpu = like_t4(5);
+  for_each_scalar([]<class T>() { check_tridiagonalize<T>(157); });
 }
 
 }  // namespace

@@ -44,11 +44,11 @@ TEST_P(Spectrum, FindValues) {
   };
   const Dense ones = generate(50, 2, [](Index i, Index j) { return i == 49 && j == 1 ? 0 : 1; });
   const auto values = output<double>(40);
-  run<FindValues>(Problem::tridiagonal, input<double>(ones), 3, epsilon<double>, values);
+  run<FindValues<double>>(Problem::tridiagonal, input<double>(ones), 3, values);
   EXPECT_TRUE(close(widen(values),
                     generate(40, 1, [&](Index i, Index) { return 1 - 2 * std::cos(angle(i + 4, 51)); }),
                     1e-15));
-  run<FindValues>(Problem::bidiagonal, input<double>(ones), 3, epsilon<double>, values);
+  run<FindValues<double>>(Problem::bidiagonal, input<double>(ones), 3, values);
   EXPECT_TRUE(close(widen(values),
                     generate(40, 1, [&](Index i, Index) { return 2 * std::cos(angle(i + 4, 101)); }), 1e-15));
 }
@@ -57,9 +57,9 @@ TEST_P(Spectrum, SortValues) {
   const auto values = input<double>(Dense{{2}, {-1}, {2}, {0}});
   const auto sorted = output<double>(4);
   const auto order = output<Index>(4);
-  run<SortValues>(Problem::tridiagonal, values, sorted, order);
+  run<SortValues<double>>(Problem::tridiagonal, values, sorted, order);
   EXPECT_EQ(to_vector(order.get()), (std::vector<Index>{1, 3, 0, 2}));
-  run<SortValues>(Problem::bidiagonal, values, sorted, order);
+  run<SortValues<double>>(Problem::bidiagonal, values, sorted, order);
   EXPECT_EQ(to_vector(order.get()), (std::vector<Index>{0, 2, 3, 1}));
   EXPECT_EQ(to_vector(sorted.get()), (std::vector<double>{2, 2, 0, -1}));
 }
@@ -71,11 +71,11 @@ TEST_P(Spectrum, SolveLeaves) {
         const Index size = n + (problem == Problem::bidiagonal ? 1 : 0);
         const Index left_size = problem == Problem::bidiagonal ? size : 0;
         const Dense diagonals = random_diagonals(n);
-        const auto values = output<double>(size);
+        const auto values = output<R>(size);
         const auto right = output<R>(size, size);
         const auto left = output<R>(left_size, left_size);
-        run<SolveLeaves<R>>(Level{problem, 0, size, 1, size, epsilon<R>}, input<double>(diagonals), values,
-                            right, output<R>(size, size), left, output<R>(left_size, left_size));
+        run<SolveLeaves<R>>(Level{problem, 0, size, 1, size}, input<double>(diagonals), values, right,
+                            output<R>(size, size), left, output<R>(left_size, left_size));
         EXPECT_TRUE(decomposes(problem, diagonals, widen(left), widen(values), widen(right), epsilon<R>))
             << n;
       }
@@ -90,29 +90,29 @@ TEST_P(Spectrum, DeflateSolveSecularRefitWeightsAndMergeVectors) {
     const Dense diagonals =
         generate(n, 2, [](Index i, Index j) { return j == 0 ? 0.5 : (i == n - 1 ? 0 : 1); });
     const auto matrix = input<double>(diagonals);
-    const auto values = output<double>(n);
+    const auto values = output<R>(n);
     const auto halves = output<R>(n, n);
-    run<SolveLeaves<R>>(Level{Problem::tridiagonal, 0, n, 1, n / 2, epsilon<R>}, matrix, values, halves,
-                        output<R>(n, n), Region<R>(), Region<R>());
+    run<SolveLeaves<R>>(Level{Problem::tridiagonal, 0, n, 1, n / 2}, matrix, values, halves, output<R>(n, n),
+                        Region<R>(), Region<R>());
 
-    const Level level{Problem::tridiagonal, 0, n, n, n, 20 * epsilon<R>};
-    const auto poles = output<double>(n, 2);
-    const auto deflation = output<kernels::Deflation>(n);
+    const Level level{Problem::tridiagonal, 0, n, n, n};
+    const auto poles = output<R>(n, 2);
+    const auto deflation = output<kernels::Deflation<R>>(n);
     run<Deflate<R>>(level, matrix, halves, values, poles, deflation);
-    const kernels::Deflation summary = to_vector(deflation.get())[0];
+    const kernels::Deflation<R> summary = to_vector(deflation.get())[0];
     ASSERT_EQ(summary.live, n / 2);
     EXPECT_EQ(summary.rotations, n / 2);
 
-    const auto roots = output<kernels::Root>(n);
-    run<SolveSecular>(level, Range{0, n}, poles, deflation, roots, values);
-    const std::vector<double> pole = to_vector(poles.get());
-    const std::vector<double> root = to_vector(values.get());
+    const auto roots = output<kernels::Root<R>>(n);
+    run<SolveSecular<R>>(level, Range{0, n}, poles, deflation, roots, values);
+    const std::vector<R> pole = to_vector(poles.get());
+    const std::vector<R> root = to_vector(values.get());
     for (int i = 0; i + 1 < summary.live; ++i) EXPECT_TRUE(pole[i] < root[i] && root[i] < pole[i + 1]) << i;
 
-    const auto weights = output<double>(n);
-    run<RefitWeights>(level, Range{0, n}, poles, deflation, roots, weights);
-    EXPECT_TRUE(
-        close(block(widen(weights), {0, n / 2}, {0, 1}), block(widen(poles), {0, n / 2}, {1, 2}), 1e-13));
+    const auto weights = output<R>(n);
+    run<RefitWeights<R>>(level, Range{0, n}, poles, deflation, roots, weights);
+    EXPECT_TRUE(close(block(widen(weights), {0, n / 2}, {0, 1}), block(widen(poles), {0, n / 2}, {1, 2}),
+                      450 * epsilon<R>));
 
     const auto merged = output<R>(n, n);
     for (const Range part : {Range{0, 77}, Range{77, n}}) {

@@ -7,6 +7,7 @@
 #include "tests/contention/kernel_paths.hpp"
 #include "tests/contention/neighbours.hpp"
 #include "tests/support/backend.hpp"
+#include "tests/support/older_gpus.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -51,9 +52,11 @@ TYPED_TEST(Contention, OneThread) { expect_quiet_bits(kernel_paths<TypeParam>(),
 
 TYPED_TEST(Contention, FourThreads) { expect_quiet_bits(kernel_paths<TypeParam>(), 4, 3); }
 
-TYPED_TEST(Contention, OnASmallGpu) {
-  policy.most_of_a_gpu = {16, 64 << 10};
-  expect_quiet_bits(kernel_paths_of_a_small_gpu<TypeParam>(), 2, 6);
+TYPED_TEST(Contention, OnOlderGpus) {
+  for (const GpuLimits limits : {like_t4(16), like_a100(16)}) {
+    policy.most_of_a_gpu = limits;
+    expect_quiet_bits(kernel_paths_of_a_small_gpu<TypeParam>(), 2, 6);
+  }
 }
 
 }  // namespace

@@ -118,6 +118,7 @@ std::vector<KernelPath> kernel_paths() {
       PATH(svd(a, SvdMode::full, on), matrix<T>(1100, 1100)),
       PATH(svdvals(a, on), matrix<T>(600, 500, graded)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(2000, 600)),
+      PATH(qr(a, QrMode::reduced, on), matrix<T>(40000, 100)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(2000, 100, repeated_columns)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(40000, 40, repeated_columns)),
       PATH(qr_raw(strided(a), on), matrix<T>(1000, 300)),
@@ -159,7 +160,8 @@ std::vector<KernelPath> kernel_paths() {
 
 template <class T>
 std::vector<KernelPath> kernel_paths_of_a_small_gpu() {
-  return {PATH(svd(a, SvdMode::full, on), matrix<T>(600, 600)), PATH(eigh(a, {}, on), matrix<T>(700, 700))};
+  return {PATH(svd(a, SvdMode::full, on), matrix<T>(600, 600)), PATH(eigh(a, {}, on), matrix<T>(1100, 1100)),
+          PATH(qr(a, QrMode::reduced, on), matrix<T>(3000, 600))};
 }
 
 #define INSTANTIATE(T)                                \

@@ -2,6 +2,7 @@
 // racecheck would take hours over the other tests.
 #include "kernels/batch/solvers.hpp"
 #include "tests/solvers/properties.hpp"
+#include "tests/support/older_gpus.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -44,9 +45,16 @@ TEST_P(EveryKernel, Panels) {
   EXPECT_TRUE(alone(qr_holds, generate(330, 4, [&](Index i, Index j) { return a(i, j / 2); })));
 }
 
+/// The least size at which GEMM is split, and the forms of the tensor cores' kernels that are not Hopper's.
+TEST_P(EveryKernel, OnTensorCores) {
+  EXPECT_TRUE(alone(qr_holds, noise(1100, 520)));
+  policy.most_of_a_gpu = like_a100(2);
+  EXPECT_TRUE(alone(svd_holds, noise(170, 165)));
+}
+
 /// A panel that is too tall for its blocks' registers, and bulges' reflectors without tensor cores.
 TEST_P(EveryKernel, OfASmallGpu) {
-  policy.most_of_a_gpu = {1, 64 << 10};
+  policy.most_of_a_gpu = like_t4(1);
   EXPECT_TRUE(alone(qr_holds, generate(330, 4, [](Index i, Index) { return Number(i % 2); })));
   EXPECT_TRUE(alone(svd_holds, noise(35, 35)));
 }

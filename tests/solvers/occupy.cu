@@ -1,5 +1,8 @@
 #include <cuda_runtime.h>
 
+// Also checks that nvcc compiles the public headers, as it does in a program with kernels of its own.
+#include <eigentile/eigentile.hpp>
+
 #include "tests/solvers/occupy.hpp"
 
 namespace eigentile::test {

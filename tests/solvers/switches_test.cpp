@@ -3,6 +3,7 @@
 
 #include "tests/solvers/hostile_matrices.hpp"
 #include "tests/solvers/properties.hpp"
+#include "tests/support/older_gpus.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -24,7 +25,7 @@ class SwitchAccuracy : public BackendTest {
   void SetUp() override {
     BackendTest::SetUp();
     // So that a matrix that does not fit on the chip is still small.
-    policy.most_of_a_gpu = {3, 64 << 10};
+    policy.most_of_a_gpu = like_t4(3);
     if (GetParam() == Backend::cpu) set_cpu_budget(2);
   }
 

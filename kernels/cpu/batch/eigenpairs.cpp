@@ -21,7 +21,8 @@ void transform_back(const CpuContext& context, Tile<T> reflectors, ConstTile<T> 
     const Tile<T> t = factor.block(0, 0, k, k);
     make_unit_lower(context, v);
     form_block_factor(context, v, taus.block(0, j, 1, k), gram.block(0, 0, k, k), t);
-    apply_reflectors(context, Side::left, Op::none, v, t, z.block(j, 0, v.rows, z.cols), work);
+    apply_reflectors(context, Entries::near_unit, Side::left, Op::none, v, t, z.block(j, 0, v.rows, z.cols),
+                     work);
   }
 }
 
@@ -43,14 +44,14 @@ void find_eigenpairs(const CpuContext& context, Tile<T> a, Index first, Tile<Rea
   const Tile<double> diagonals = context.scratch<double>(n, 2);
   tridiagonalize(context, a, taus, diagonals);
 
-  const Tile<double> unsorted = context.scratch<double>(n);
+  const Tile<R> unsorted = context.scratch<R>(n);
   const Tile<R> real_vectors = context.scratch<R>(n, n);
-  const Level whole{Problem::tridiagonal, 0, n, 1, n, std::numeric_limits<R>::epsilon()};
+  const Level whole{Problem::tridiagonal, 0, n, 1, n};
   solve_leaves<R>(context, whole, diagonals, unsorted, real_vectors, context.scratch<R>(n, n), {}, {});
 
   const Tile<double> sorted = context.scratch<double>(n);
   const Tile<Index> order = context.scratch<Index>(n);
-  sort_values(context, Problem::tridiagonal, unsorted, sorted, order);
+  sort_values<R>(context, Problem::tridiagonal, unsorted, sorted, order);
   for (Index k = 0; k < values.rows; ++k) values[k] = static_cast<R>(sorted[first + k]);
   gather_columns(context, real_vectors, order.block(first, 0, vectors.cols, 1), vectors);
   transform_back(context, a.block(1, 0, n - 1, n - 1), taus, vectors.block(1, 0, n - 1, vectors.cols));

@@ -10,10 +10,13 @@
 namespace eigentile::kernels {
 namespace {
 
+template <class R>
 struct OneThread {
-  static Pair sum(int begin, int end, const auto& term) {
-    double first = 0;
-    double second = 0;
+  static constexpr int lanes = 8;
+
+  static Pair<R> sum(int begin, int end, const auto& term) {
+    R first = 0;
+    R second = 0;
 #pragma omp simd reduction(+ : first, second)
     for (int j = begin; j < end; ++j) {
       first += term(j).first;
@@ -21,8 +24,8 @@ struct OneThread {
     }
     return {first, second};
   }
-  static double product(int begin, int end, const auto& factor) {
-    double result = 1;
+  static R product(int begin, int end, const auto& factor) {
+    R result = 1;
 #pragma omp simd reduction(* : result)
     for (int j = begin; j < end; ++j) result *= factor(j);
     return result;
@@ -33,25 +36,27 @@ struct OneThread {
   static bool leads() { return true; }
 };
 
-EIGENTILE_VECTORIZE void solve_all(const Level& level, Range positions, const Equations& equations,
-                                   Root* roots, double* values) {
+template <class R>
+EIGENTILE_VECTORIZE void solve_all(const Level& level, Range positions, const Equations<R>& equations,
+                                   Root<R>* roots, R* values) {
   for (Index k = 0; k < positions.size(); ++k) {
-    solve_position(OneThread(), level, positions.begin + k, equations, roots[k], values[k]);
-  }
-}
-
-EIGENTILE_VECTORIZE void refit_all(const Level& level, Range positions, const Equations& equations,
-                                   Tile<const Root> roots, double* weights) {
-  for (Index k = 0; k < positions.size(); ++k) {
-    refit_position(OneThread(), level, positions.begin + k, equations, roots, weights[k]);
+    solve_position(OneThread<R>(), level, positions.begin + k, equations, roots[k], values[k]);
   }
 }
 
 template <class R>
-EIGENTILE_VECTORIZE void form_all(const Level& level, Range positions, Side side, const Solution& solution,
+EIGENTILE_VECTORIZE void refit_all(const Level& level, Range positions, const Equations<R>& equations,
+                                   Tile<const Root<R>> roots, R* weights) {
+  for (Index k = 0; k < positions.size(); ++k) {
+    refit_position(OneThread<R>(), level, positions.begin + k, equations, roots, weights[k]);
+  }
+}
+
+template <class R>
+EIGENTILE_VECTORIZE void form_all(const Level& level, Range positions, Side side, const Solution<R>& solution,
                                   Tile<R> coefficients) {
   for (Index k = 0; k < positions.size(); ++k) {
-    coefficients_at(OneThread(), level, positions.begin + k, side, solution, &coefficients(0, k));
+    coefficients_at(OneThread<R>(), level, positions.begin + k, side, solution, &coefficients(0, k));
   }
 }
 
@@ -104,7 +109,7 @@ void multiply_coefficients(const CpuContext& context, Tile<const R> a, Tile<cons
 }  // namespace
 
 template <class R>
-void tear(const CpuContext&, Level level, ConstTile<double> diagonals, Tile<double> values, Tile<R> right,
+void tear(const CpuContext&, Level level, ConstTile<double> diagonals, Tile<R> values, Tile<R> right,
           Tile<R> left) {
   const SolveLeaf<R> solve{level, diagonals, values, right, left};
   for (Index position = 0; position < level.size; ++position) solve(position);
@@ -112,35 +117,37 @@ void tear(const CpuContext&, Level level, ConstTile<double> diagonals, Tile<doub
 
 template <class R>
 void deflate(const CpuContext& context, Level level, ConstTile<double> diagonals, Tile<const R> vectors,
-             ConstTile<double> values, Tile<double> poles, Tile<Deflation> deflation) {
-  Candidate* sorted = context.scratch<Candidate>(std::min(level.width, level.size)).data;
+             ConstTile<R> values, Tile<R> poles, Tile<Deflation<R>> deflation) {
+  Candidate<R>* sorted = context.scratch<Candidate<R>>(std::min(level.width, level.size)).data;
   for (Index begin = 0; begin < level.size;) {
     const Node node = level.node_at(begin);
-    const Coupling link = coupling(level, node, diagonals);
+    const Coupling<R> link = coupling<R>(level, node, diagonals);
     for (Index k = 0; k < node.size(); ++k) sorted[k] = candidate_at(node, link, vectors, values, begin + k);
-    std::ranges::sort(sorted, sorted + node.size(), {}, [&](const Candidate& each) {
-      return std::pair(sort_key(level, node, values, begin + each.source), each.source);
+    std::ranges::sort(sorted, sorted + node.size(), {}, [&](const Candidate<R>& each) {
+      return std::pair(sort_key<R>(level, node, values, begin + each.source), each.source);
     });
-    Deflator deflator(level, node, link, sorted, largest_weighted_pole(sorted, {0, node.size()}), poles,
-                      deflation);
+    Deflator<R> deflator(level, node, link, sorted, largest_weighted_pole(sorted, {0, node.size()}), poles,
+                         deflation);
     for (Index k = deflator.to_add().begin; k < deflator.to_add().end; ++k) deflator.add(sorted[k]);
     deflator.finish();
     begin = node.end;
   }
 }
 
-void solve_secular(const CpuContext&, Level level, Range positions, Equations equations, Tile<Root> roots,
-                   Tile<double> values) {
+template <class R>
+void solve_secular(const CpuContext&, Level level, Range positions, Equations<R> equations,
+                   Tile<Root<R>> roots, Tile<R> values) {
   solve_all(level, positions, equations, roots.data, values.data);
 }
 
-void refit_weights(const CpuContext&, Level level, Range positions, Equations equations,
-                   ConstTile<Root> roots, Tile<double> weights) {
+template <class R>
+void refit_weights(const CpuContext&, Level level, Range positions, Equations<R> equations,
+                   ConstTile<Root<R>> roots, Tile<R> weights) {
   refit_all(level, positions, equations, roots, weights.data);
 }
 
 template <class R>
-void form_coefficients(const CpuContext&, Level level, Range positions, Side side, Solution solution,
+void form_coefficients(const CpuContext&, Level level, Range positions, Side side, Solution<R> solution,
                        Tile<R> coefficients) {
   form_all(level, positions, side, solution, coefficients);
 }
@@ -153,11 +160,14 @@ void combine_halves(const CpuContext& context, Level level, Range positions, Con
       [&](Tile<const R> a, Tile<const R> b, Tile<R> c) { multiply_coefficients(context, a, b, c); });
 }
 
-#define INSTANTIATE(R)                                                                                    \
-  template void tear<R>(const CpuContext&, Level, ConstTile<double>, Tile<double>, Tile<R>, Tile<R>);     \
-  template void deflate<R>(const CpuContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<double>, \
-                           Tile<double>, Tile<Deflation>);                                                \
-  template void form_coefficients<R>(const CpuContext&, Level, Range, Side, Solution, Tile<R>);           \
+#define INSTANTIATE(R)                                                                                   \
+  template void tear<R>(const CpuContext&, Level, ConstTile<double>, Tile<R>, Tile<R>, Tile<R>);         \
+  template void deflate<R>(const CpuContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<R>,     \
+                           Tile<R>, Tile<Deflation<R>>);                                                 \
+  template void solve_secular<R>(const CpuContext&, Level, Range, Equations<R>, Tile<Root<R>>, Tile<R>); \
+  template void refit_weights<R>(const CpuContext&, Level, Range, Equations<R>, ConstTile<Root<R>>,      \
+                                 Tile<R>);                                                               \
+  template void form_coefficients<R>(const CpuContext&, Level, Range, Side, Solution<R>, Tile<R>);       \
   template void combine_halves<R>(const CpuContext&, Level, Range, ConstTile<R>, ConstTile<R>, Tile<R>);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE)
 

@@ -9,8 +9,9 @@
 
 namespace eigentile::kernels {
 
+template <class R>
 void find_values(const CpuContext& context, Problem problem, ConstTile<double> diagonals, Index first,
-                 double /*epsilon*/, Tile<double> values) {
+                 Tile<double> values) {
   const Index n = diagonals.rows;
   const Tile<double> work = context.scratch<double>(n, 6);
   bool converged = false;
@@ -27,13 +28,19 @@ void find_values(const CpuContext& context, Problem problem, ConstTile<double> d
   std::copy_n(&work[first], values.rows, values.data);
 }
 
-void sort_values(const CpuContext&, Problem problem, ConstTile<double> values, Tile<double> sorted,
+template <class R>
+void sort_values(const CpuContext&, Problem problem, ConstTile<R> values, Tile<double> sorted,
                  Tile<Index> order) {
-  const double sign = problem == Problem::tridiagonal ? 1 : -1;
+  const R sign = problem == Problem::tridiagonal ? 1 : -1;
   std::iota(order.data, order.data + order.rows, 0);
   std::ranges::sort(order.data, order.data + order.rows, {},
                     [&](Index i) { return std::pair(sign * values[i], i); });
   for (Index j = 0; j < order.rows; ++j) sorted[j] = values[order[j]];
 }
+
+#define INSTANTIATE(R)                                                                              \
+  template void find_values<R>(const CpuContext&, Problem, ConstTile<double>, Index, Tile<double>); \
+  template void sort_values<R>(const CpuContext&, Problem, ConstTile<R>, Tile<double>, Tile<Index>);
+EIGENTILE_FOR_EACH_REAL(INSTANTIATE)
 
 }  // namespace eigentile::kernels

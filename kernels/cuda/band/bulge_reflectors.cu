@@ -1,4 +1,4 @@
-// Applies the bulge chase's reflectors one by one, where bulge_blocks.cu does not suit.
+// Applies the bulge chase's reflectors one by one, where bulge_window.cuh does not suit.
 //
 // A block takes 32 columns of z, one to a lane. The same step of 32 consecutive sweeps acts on two chunks
 // of 32 rows; a lane slides a window of 32 registers up through them, one row per reflector. The block's
@@ -110,7 +110,12 @@ __global__ __launch_bounds__(max_warps* warp_size) void apply_kernel(Tile<const 
 
 template <class T>
 void apply_bulge_reflectors(const CudaContext& context, ConstTile<T> reflectors, Tile<T> z) {
-  if (z.empty() || try_bulge_blocks(context, reflectors, z)) return;
+  if (z.empty()) return;
+  if constexpr (std::same_as<Real<T>, float>) {
+    if (try_fp32_bulge_blocks(context, reflectors, z)) return;
+  } else {
+    if (try_fp64_bulge_blocks(context, reflectors, z)) return;
+  }
   const GpuLimits limits = context.limits();
   const Index blocks = ceil_div(z.cols, side);
   const Index bytes_per_warp = sizeof(Staircase<Native<T>>) + 2 * sizeof(Chunk<Native<T>>);

@@ -1,12 +1,12 @@
-// Bulge chasing in one cooperative kernel.
+// Bulge chasing in one cooperative kernel, for the windows that systolic_chase.cu does not take.
 //
 // Blocks take sweeps in turn, and each trails the sweep before it by two steps, through a counter that is
 // released after a step and acquired before one. In a step a lane is a row, and a warp holds four columns
 // of each of the two 32 x 32 blocks. The band stays in L2. Bound by the latency of two steps per sweep.
 #include "kernels/band/band.hpp"
+#include "kernels/cuda/band/systolic_chase.hpp"
+#include "kernels/cuda/band/warp_reflector.cuh"
 #include "kernels/cuda/exchange.cuh"
-#include "kernels/cuda/householder/reflector.cuh"
-#include "kernels/cuda/warp.cuh"
 
 namespace eigentile::kernels {
 namespace {
@@ -17,40 +17,7 @@ constexpr int threads = warps * warp_size;
 constexpr int share = warp_size / warps;
 constexpr int sweep_finished = std::numeric_limits<int>::max();
 
-__device__ int load_acquire(const int* counter) {
-  int value;
-  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-  return value;
-}
-
-__device__ void store_release(int* counter, int value) {
-  asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(counter), "r"(value) : "memory");
-}
-
 __device__ int column_at(int k) { return warp_id() * share + k; }
-
-/// A reflector that every warp holds, one entry to a lane.
-template <class T>
-struct WarpReflector {
-  T v{};
-  T tau{};
-  Real<T> beta = 0;
-
-  /// Clears all but the first entry of x.
-  __device__ static WarpReflector clearing(T x) {
-    const auto squares = [&](T entry) { return warp_sum(lane_id() > 0 ? squared_magnitude(entry) : 0); };
-    const Reflector<T> h =
-        make_reflector(from_lane(x, 0), squares(x), [&](Real<T> factor) { return squares(x * factor); });
-    return {lane_id() == 0 ? T(1) : x * h.scale, h.tau, h.beta};
-  }
-  __device__ static WarpReflector load(const T* stored) {
-    return {lane_id() == 0 ? T(1) : stored[lane_id()], stored[0]};
-  }
-  __device__ void store(T* stored, int rows) const {
-    if (warp_id() == 0 && lane_id() < rows) stored[lane_id()] = lane_id() == 0 ? tau : v;
-  }
-  __device__ T cleared() const { return T(lane_id() == 0 ? beta : 0); }
-};
 
 /// a = H^H a
 template <class T>
@@ -113,7 +80,7 @@ __device__ WarpReflector<T> chase_step(Tile<T> beside, Tile<T> diagonal, const W
   subtract_outer(b, product, previous.v);
   reflect_rows(h, b);
   if (warp_id() == 0) b[0] = h.cleared();
-  h.store(left, rows);
+  if (warp_id() == 0) h.store(left, rows);
 #pragma unroll
   for (int k = 0; k < share; ++k) {
     if (i < rows && column_at(k) < beside.cols) beside(i, column_at(k)) = b[k];
@@ -133,7 +100,7 @@ __device__ WarpReflector<T> chase_step(Tile<T> beside, Tile<T> diagonal, const W
     }
     __syncthreads();
     next = WarpReflector<T>::clearing(shared.first_row[i]);
-    next.store(right, rows);
+    if (warp_id() == 0) next.store(right, rows);
     subtract_outer(d, next.tau * times_vector(d, next.v, shared.diagonal_shares), next.v);
 #pragma unroll
     for (int k = 0; k < share; ++k) {
@@ -183,6 +150,7 @@ __global__ __launch_bounds__(threads) void chase_kernel(ChaseWindow window, Band
 
 template <class T>
 void chase_bulges(const CudaContext& context, ChaseWindow window, Tile<T> band, Tile<T> left, Tile<T> right) {
+  if (try_systolic_chase(context, window, band, left, right)) return;
   const bool one_sided = window.problem == Problem::tridiagonal;
   const auto kernel = one_sided ? chase_kernel<Native<T>, Problem::tridiagonal>
                                 : chase_kernel<Native<T>, Problem::bidiagonal>;

@@ -26,9 +26,6 @@ template <class T>
 constexpr int batch_for = sizeof(T) <= 8 ? 8 : 4;
 
 template <class T>
-constexpr int max_depth = sizeof(T) == 4 ? 7 : (sizeof(T) == 8 ? 5 : 4);
-
-template <class T>
 struct alignas(16) Shared {
   T product_shares[warps][max_columns];
   /// The pending update's vectors, conjugated, at this block's columns.
@@ -216,8 +213,10 @@ Index largest_order_on_chip(GpuLimits limits) {
   // With less than this part of the matrix in shared memory, the two-stage reduction is faster.
   constexpr double least_part = is_complex<T> ? 0.46 : 0.64;
   const double elements = static_cast<double>(shared_elements<T>(limits) * limits.multiprocessors);
+  // And so it is beyond this order, however much fits.
+  constexpr Index fastest_order = std::same_as<T, std::complex<float>> ? 4 * threads : 3 * threads;
   return std::min({static_cast<Index>(std::sqrt(elements / least_part)),
-                   Index{max_columns} * limits.multiprocessors, Index{max_depth<T> * threads}});
+                   Index{max_columns} * limits.multiprocessors, fastest_order});
 }
 
 template <class T>
@@ -231,10 +230,7 @@ void tridiagonalize(const CudaContext& context, Tile<T> a, Tile<T> taus, Tile<do
   const Index in_shared = std::min(columns, shared_elements<T>(limits) / n);
   const Overflow<N> overflow{context.scratch<N>(n * blocks, columns - in_shared).data,
                              static_cast<int>(columns - in_shared)};
-  const auto kernel =
-      n <= 2 * threads
-          ? tridiagonalize_kernel<N, 2>
-          : (n <= 4 * threads ? tridiagonalize_kernel<N, 4> : tridiagonalize_kernel<N, max_depth<T>>);
+  const auto kernel = n <= 2 * threads ? tridiagonalize_kernel<N, 2> : tridiagonalize_kernel<N, 4>;
   launch(context, kernel, {blocks, threads, in_shared * n * sizeof(T), true}, native(a), native(taus),
          diagonals, overflow, zeroed_scratch<TaggedValue<N>>(context, 4 * n), context.fault());
 }

@@ -49,11 +49,17 @@ inline constexpr int reflectors_at_once = is_complex<T> ? 32 : 64;
 
 template <class T>
 constexpr Index transform_back_work(Index order) {
-  return reflectors_at_once<T> * (3 * order + reflectors_at_once<T>);
+  return std::max(transform_back_squares<T>(order),
+                  reflectors_at_once<T> * (3 * order + reflectors_at_once<T>));
 }
 
 /// Multiplies the vectors by the reflectors, and gives them their sign convention.
 template <class T>
 void transform_back(const CudaContext&, const Reflectors<T>&, Index count, Packed<T> vectors, T* work);
+
+/// The multiplication alone. False, with nothing queued, if the GPU lacks the tensor cores for it.
+template <class T>
+bool try_tensor_transform_back(const CudaContext&, const Reflectors<T>&, Index count, Packed<T> vectors,
+                               T* work);
 
 }  // namespace eigentile::kernels::batch

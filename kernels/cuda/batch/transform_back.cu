@@ -1,5 +1,5 @@
 // The reduction's reflectors in blocks I - V T V^H, with each product one GEMM for all members. Bound by
-// those.
+// those. GPUs with tensor cores take tensor_transform_back.cu instead.
 #include "kernels/cuda/batch/eigh_stages.cuh"
 #include "kernels/cuda/batch/gemm.hpp"
 #include "kernels/cuda/batch/strips.cuh"
@@ -54,11 +54,9 @@ __global__ void normalize_kernel(Tile<T> vectors) {
   for (int i = lane_id(); i < n; i += warp_size) vector[i] = phase.turned(vector, i);
 }
 
-}  // namespace
-
 template <class T>
-void transform_back(const CudaContext& context, const Reflectors<T>& reflectors, Index count,
-                    Packed<T> vectors, T* work) {
+void multiply_by_gemm(const CudaContext& context, const Reflectors<T>& reflectors, Index count,
+                      Packed<T> vectors, T* work) {
   using N = Native<T>;
   constexpr Index width = reflectors_at_once<T>;
   const Index n = vectors.rows;
@@ -81,7 +79,17 @@ void transform_back(const CudaContext& context, const Reflectors<T>& reflectors,
     multiply_members(context, {count, stride, stride, stride}, Op::none, factor, product, update);
     multiply_members(context, {count, stride, stride, z_stride}, Op::none, v, update, z, true);
   }
-  launch(context, normalize_kernel<N>, one_per_item(count * vectors.cols, warp_size),
+}
+
+}  // namespace
+
+template <class T>
+void transform_back(const CudaContext& context, const Reflectors<T>& reflectors, Index count,
+                    Packed<T> vectors, T* work) {
+  if (!try_tensor_transform_back(context, reflectors, count, vectors, work))
+    multiply_by_gemm(context, reflectors, count, vectors, work);
+  const Index n = vectors.rows;
+  launch(context, normalize_kernel<Native<T>>, one_per_item(count * vectors.cols, warp_size),
          native(Tile<T>{vectors.data, n, count * vectors.cols, n}));
 }
 

@@ -42,10 +42,10 @@ __device__ void read_patch(const View<const S>& source, Part part, Corner corner
 template <class T>
 __global__ void measure_kernel(View<const T> source, Part part, double* magnitude, int highest,
                                Fault* fault) {
-  double maximum = 0;
+  Real<T> maximum = 0;
   for (Index patch = blockIdx.x; patch < patch_count(source); patch += gridDim.x) {
     read_patch(source, part, corner_of(source, patch),
-               [&](int, int, T entry) { maximum = fmax(maximum, largest_part(entry)); });
+               [&](int, int, T entry) { maximum = fmax(maximum, size_of(entry)); });
   }
   maximum = warp_max(maximum);
   if (lane_id() != 0) return;
@@ -56,15 +56,24 @@ __global__ void measure_kernel(View<const T> source, Part part, double* magnitud
 
 template <class S, class T>
 __global__ void copy_kernel(View<const S> source, Tile<T> target, Part part, Scaling scaling) {
-  __shared__ T patch[side][side + 1];
-  const ScaleFactor factor = scale_factor(scaling);
+  // Both factors are powers of two, and in fp32's range if both types are.
+  using R = std::common_type_t<Real<S>, Real<T>>;
+  __shared__ S patch[side][side + 1];
+  __shared__ R factors[2];
   const Corner corner = corner_of(source, blockIdx.x);
-  read_patch(source, part, corner, [&](int i, int j, S entry) { patch[j][i] = scaled<T>(entry, factor); });
+  read_patch(source, part, corner, [&](int i, int j, S entry) { patch[j][i] = entry; });
+  if (threadIdx.x == 0) {
+    const ScaleFactor factor = scale_factor(scaling);
+    factors[0] = static_cast<R>(factor.first);
+    factors[1] = static_cast<R>(factor.second);
+  }
   __syncthreads();
+  const auto scale = [&](R x) { return factors[0] == 0 ? 0 : x * factors[0] * factors[1]; };
   for (int j = warp_id(); j < side; j += warps) {
-    if (corner.row + lane_id() < target.rows && corner.col + j < target.cols) {
-      target(corner.row + lane_id(), corner.col + j) = patch[j][lane_id()];
-    }
+    const S entry = patch[j][lane_id()];
+    if (corner.row + lane_id() < target.rows && corner.col + j < target.cols)
+      target(corner.row + lane_id(), corner.col + j) =
+          from_parts<T>(scale(real_part(entry)), scale(imag_part(entry)));
   }
 }
 

@@ -1,19 +1,20 @@
-// A wide panel is factored leaf by leaf, with GEMMs in between. Bound by the leaves.
-#include "kernels/cuda/householder/panel_leaf.hpp"
+// A wide panel is factored in runs of a few leaves, with GEMMs in between. Bound by the leaves.
+#include "kernels/cuda/householder/leaves.hpp"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/householder/householder.hpp"
 
 namespace eigentile::kernels {
 namespace {
 
-/// The leaves write R's diagonal blocks, and leave the blocks above them in the panel.
+/// A run writes its own upper blocks of R, and leaves those above it in the panel.
 template <class T>
 struct CollectR {
   Tile<T> panel;
   Tile<T> r;
+  Index run_width;
 
   __device__ void operator()(Index i, Index j) const {
-    if (i / leaf_width == j / leaf_width) return;
+    if (i / leaf_width <= j / leaf_width && i / run_width == j / run_width) return;
     r(i, j) = i < j ? panel(i, j) : T{};
     if (i < j) panel(i, j) = T{};
   }
@@ -44,20 +45,25 @@ struct OverwriteUpper {
 template <class T>
 void factor_tall_panel(const CudaContext& context, Tile<T> panel, Tile<T> r, Tile<T> t) {
   const Index width = panel.cols;
-  Leaves<T> leaves(context, panel.rows);
+  Leaves<T> leaves(context, panel.rows, width);
   if (width <= leaf_width) return leaves.factor(panel, r, t);
+  const Index step = leaves.run_width();
   const Tile<T> leaf_factors = context.scratch<T>(leaf_width, width);
-  T* work = context.scratch<T>(reflector_work(Side::left, leaf_width, panel.rows, width)).data;
-  for (Index j = 0; j < width; j += leaf_width) {
-    const Index count = std::min(leaf_width, width - j);
-    const Tile<T> leaf = panel.block(j, j, panel.rows - j, count);
-    const Tile<T> factor = leaf_factors.block(0, j, count, count);
-    leaves.factor(leaf, r.block(j, j, count, count), factor);
-    apply_reflectors(context, Side::left, Op::adjoint, leaf, factor,
-                     panel.block(j, j + count, leaf.rows, width - j - count), work);
+  const Tile<T> gram = context.scratch<T>(width, width);
+  T* work = context.scratch<T>(reflector_work(Side::left, step, panel.rows, width)).data;
+  for (Index j = 0; j < width; j += step) {
+    const Index count = std::min(step, width - j);
+    const Tile<T> run = panel.block(j, j, panel.rows - j, count);
+    const Tile<T> of_leaves = leaf_factors.block(0, j, std::min(count, leaf_width), count);
+    leaves.factor(run, r.block(j, j, count, count), of_leaves);
+    if (j + count == width) break;
+    const Tile<T> factor = step == leaf_width ? of_leaves : t.block(0, 0, step, step);
+    if (step > leaf_width) form_block_factor(context, run, of_leaves, gram.block(0, 0, step, step), factor);
+    apply_reflectors(context, Entries::any, Side::left, Op::adjoint, run, factor,
+                     panel.block(j, j + count, run.rows, width - j - count), work);
   }
-  for_each_entry(context, width, width, CollectR<Native<T>>{native(panel), native(r)});
-  form_block_factor(context, panel, leaf_factors, context.scratch<T>(width, width), t);
+  for_each_entry(context, width, width, CollectR<Native<T>>{native(panel), native(r), step});
+  form_block_factor(context, panel, leaf_factors, gram, t);
 }
 
 template <class T>

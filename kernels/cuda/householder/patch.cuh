@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/householder/tall_product.hpp"
+#include "kernels/cuda/product/terms.cuh"
 #include "kernels/cuda/warp.cuh"
 
 namespace eigentile::kernels {
@@ -102,11 +103,6 @@ __device__ __forceinline__ void multiply_in_place(Real<T> factor, Op op, const P
       },
       x);
   product.put(x);
-}
-
-template <class T>
-Terms<const Native<T>> native(const Terms<T>& terms) {
-  return {native(Tile<const T>(terms.first)), terms.count};
 }
 
 }  // namespace eigentile::kernels

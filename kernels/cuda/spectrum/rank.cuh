@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "kernels/cuda/warp.cuh"
 
 namespace eigentile::kernels {
@@ -10,13 +12,14 @@ namespace eigentile::kernels {
 template <class Key>
 __device__ int count_before(Range range, int step, Index position, Key key) {
   const auto ordered = [&](Index i) {
-    const long long bits = __double_as_longlong(key(i));
-    return bits < 0 ? -(bits & std::numeric_limits<long long>::max()) : bits;
+    using Bits = std::conditional_t<sizeof(key(i)) == sizeof(int), int, long long>;
+    const auto bits = std::bit_cast<Bits>(key(i));
+    return bits < 0 ? -(bits & std::numeric_limits<Bits>::max()) : bits;
   };
-  const long long own = ordered(position);
+  const auto own = ordered(position);
   int before = 0;
   for (Index i = range.begin; i < range.end; i += step) {
-    const long long other = ordered(i);
+    const auto other = ordered(i);
     before += other < own || (other == own && i < position) ? 1 : 0;
   }
   return before;

@@ -26,7 +26,9 @@ CudaGpu::CudaGpu(const GpuInfo& info, CUcontext context)
 GpuLimits CudaGpu::limits() const {
   const GpuLimits most = default_policy().most_of_a_gpu;
   return {std::min(limits_.multiprocessors, most.multiprocessors),
-          std::min(limits_.shared_memory, most.shared_memory)};
+          std::min(limits_.shared_memory, most.shared_memory),
+          std::min(limits_.compute_capability, most.compute_capability),
+          limits_.has_fast_fp64 && most.has_fast_fp64};
 }
 
 std::shared_ptr<Fault> CudaGpu::make_fault_word() {

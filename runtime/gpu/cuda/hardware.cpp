@@ -30,7 +30,8 @@ MemorySource cuda_source(CUcontext context, cudaError_t (*allocate)(void**, std:
 }  // namespace
 
 GpuLimits limits_of(const GpuInfo& info) {
-  return {info.multiprocessors, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, info.ordinal)};
+  return {info.multiprocessors, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, info.ordinal),
+          info.compute_capability, attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, info.ordinal) <= 2};
 }
 
 GpuSpeed nominal_speed(const GpuInfo& info) {

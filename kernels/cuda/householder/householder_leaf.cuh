@@ -1,23 +1,23 @@
-// Householder QR of a panel of up to 32 columns, in one cooperative kernel.
+// Householder QR of a panel of up to 32 columns, by blocks that are all resident.
 //
 // A lane is a column, and a warp keeps 32 rows in registers, so products of columns need no sums across
 // lanes. Every block also keeps the top 32 rows, where R forms. For each column there is one exchange
 // between the blocks: the products of that column with all 32, which give its norm, the update of the
 // columns after it, and the Gram matrix for T. Bound by the latency of that exchange. Rows that do not fit
 // in the grid's registers are passed over twice for each column, at the speed of global memory.
+#pragma once
+
 #include "kernels/cuda/exchange.cuh"
-#include "kernels/cuda/householder/cholesky_leaf.cuh"
-#include "kernels/cuda/householder/panel_leaf.hpp"
+#include "kernels/cuda/householder/leaves.hpp"
 #include "kernels/cuda/householder/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
 
-namespace eigentile::kernels {
-namespace {
+namespace eigentile::kernels::householder_leaf {
 
-constexpr int width = leaf_width;
-constexpr int warps = 8;
-constexpr int threads = warps * warp_size;
-constexpr int top_rows_per_warp = width / warps;
+inline constexpr int width = leaf_width;
+inline constexpr int warps = 8;
+inline constexpr int threads = warps * warp_size;
+inline constexpr int top_rows_per_warp = width / warps;
 
 /// Sums one value per lane over all warps of the grid. Shared memory is used in turn by odd and even rounds.
 template <class T>
@@ -28,13 +28,13 @@ class GridSum {
     T received[warps][width];
   };
 
-  __device__ GridSum(Shared& shared, TaggedValue<T>* slots, unsigned rounds_used, Fault* fault)
-      : shared_(shared), slots_(slots), spin_limit_(fault), round_(rounds_used) {}
+  __device__ GridSum(Shared& shared, int blocks, TaggedValue<T>* slots, unsigned rounds_used, Fault* fault)
+      : shared_(shared), blocks_(blocks), slots_(slots), spin_limit_(fault), round_(rounds_used) {}
 
   __device__ T operator()(T share) {
     constexpr int at_once = 4;
     const int parity = ++round_ % 2;
-    const int blocks = gridDim.x;
+    const int blocks = blocks_;
     shared_.own[parity][warp_id()][lane_id()] = share;
     __syncthreads();
     const auto sum_of_block = [&] { return sum_of_shares<warps>(&shared_.own[parity][0][lane_id()], width); };
@@ -69,6 +69,7 @@ class GridSum {
 
  private:
   Shared& shared_;
+  int blocks_;
   TaggedValue<T>* slots_;
   SpinLimit spin_limit_;
   unsigned round_;
@@ -156,15 +157,32 @@ __device__ void write_block_factor(const T (&gram)[width][width], Tile<T> t) {
   }
 }
 
-template <class T, bool overflows>
-__global__ __launch_bounds__(threads, 1) void leaf_kernel(Tile<T> panel, Tile<T> r, Tile<T> t,
-                                                          Exchange<T> exchange, Fault* fault) {
+template <class T>
+struct Shared {
+  T pivot_rows[2][width];
+  T gram[width][width];
+  typename GridSum<T>::Shared sum;
+};
+
+/// The rounds of exchange that one leaf takes.
+inline constexpr unsigned rounds = 1 + width;
+
+/// How many of `most` blocks take part.
+constexpr Index block_count(Index rows, Index most) {
+  return std::clamp<Index>(ceil_div(rows - width, threads), 1, most);
+}
+constexpr Index slot_count(Index blocks) { return 2 * blocks * width; }
+
+/// For every block of a cooperative grid, with a `Shared` at the start of its dynamic shared memory. The rows
+/// overflow if the grid is smaller than `block_count` would have it.
+template <bool overflows, class T>
+__device__ __forceinline__ void factor(Tile<T> panel, Tile<T> r, Tile<T> t, TaggedValue<T>* slots,
+                                       unsigned rounds_used, Fault* fault) {
   using R = Real<T>;
-  if (exchange.factored != nullptr && *exchange.factored == exchange.rounds_used) return;
-  __shared__ T pivot_rows[2][width];
-  __shared__ T gram[width][width];
-  GridSum<T> grid_sum(shared_instance<typename GridSum<T>::Shared>(), exchange.slots, exchange.rounds_used,
-                      fault);
+  const int blocks = static_cast<int>(block_count(panel.rows, gridDim.x));
+  if (blockIdx.x >= blocks) return;
+  auto& [pivot_rows, gram, for_sums] = *dynamic_shared<Shared<T>>();
+  GridSum<T> grid_sum(for_sums, blocks, slots, rounds_used, fault);
 
   const int column = lane_id();
   const int columns = static_cast<int>(panel.cols);
@@ -259,39 +277,4 @@ __global__ __launch_bounds__(threads, 1) void leaf_kernel(Tile<T> panel, Tile<T>
   write_block_factor(gram, t);
 }
 
-Index block_count(Index rows, GpuLimits limits) {
-  return std::clamp<Index>(ceil_div(rows - width, threads), 1, limits.multiprocessors);
-}
-
-}  // namespace
-
-template <class T>
-Leaves<T>::Leaves(const CudaContext& context, Index most_rows) : context_(context) {
-  const Index blocks = block_count(most_rows, context.limits());
-  const Index count =
-      std::max(blocks > 1 ? 2 * blocks * width : 0, cholesky_leaf_slots<T>(most_rows, context.limits()));
-  // The first holds the flag between the two kernels.
-  if (count > 0) slots_ = zeroed_scratch<TaggedValue<Native<T>>>(context, 1 + count);
-}
-
-template <class T>
-void Leaves<T>::factor(Tile<T> panel, Tile<T> r, Tile<T> t) {
-  using N = Native<T>;
-  Exchange<N> exchange{};
-  if (slots_ != nullptr)
-    exchange = {static_cast<TaggedValue<N>*>(slots_) + 1, rounds_used_, static_cast<unsigned*>(slots_)};
-  if (cholesky_leaf_slots<T>(panel.rows, context_.limits()) > 0) {
-    try_cholesky_leaf(context_, panel, r, t, exchange);
-  }
-  exchange.rounds_used += most_cholesky_passes;
-  const Index blocks = block_count(panel.rows, context_.limits());
-  const bool overflows = panel.rows > width + blocks * threads;
-  launch(context_, overflows ? leaf_kernel<N, true> : leaf_kernel<N, false>, {blocks, threads, 0, blocks > 1},
-         native(panel), native(r), native(t), exchange, context_.fault());
-  rounds_used_ = exchange.rounds_used + 1 + width;
-}
-
-#define INSTANTIATE(T) template class Leaves<T>;
-EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
-
-}  // namespace eigentile::kernels
+}  // namespace eigentile::kernels::householder_leaf
