@@ -20,6 +20,18 @@ struct alignas(2 * sizeof(R)) Rotation {
   R s;
 };
 
+/// Writes such a log, unless it is null.
+template <class R>
+struct RotationLog {
+  Rotation<R>* next;
+
+  constexpr bool takes_room() const { return next != nullptr; }
+  constexpr void begin_sweep(int first, int length) { add({static_cast<R>(first), static_cast<R>(length)}); }
+  constexpr void add(Rotation<R> rotation) {
+    if (next != nullptr) *next++ = rotation;
+  }
+};
+
 struct Progress {
   /// The order of the leading part that is not diagonal yet. Zero for a member that is not finite.
   int open;
@@ -59,12 +71,12 @@ EIGENTILE_HOST_DEVICE Givens<R> make_givens(R x, R y) {
   return {scaled, scaled.r / factor};
 }
 
-template <class R>
+/// A Log is given each side's rotations, as a RotationLog is.
+template <class R, class Log = RotationLog<R>>
 class Sweeps {
  public:
-  /// `e` is as long as `d`, with a zero at the end, and the entry before its first can be read. Null logs
-  /// record nothing.
-  EIGENTILE_HOST_DEVICE Sweeps(Problem problem, Line<R> d, Line<R> e, Rotation<R>* right, Rotation<R>* left)
+  /// `e` is as long as `d`, with a zero at the end, and the entry before its first can be read.
+  EIGENTILE_HOST_DEVICE Sweeps(Problem problem, Line<R> d, Line<R> e, Log right, Log left)
       : problem_(problem), whole_d_(d), whole_e_(e), right_(right), left_(left) {}
 
   /// Until the matrix is diagonal, or logs with `room` entries are full. False if the bound on the sweeps is
@@ -76,7 +88,7 @@ class Sweeps {
     open_ = oriented_from_ = progress.open;
     for (; sweeps <= most_sweeps && find_next_sweep(); ++sweeps, ++stalled_) {
       room -= last_ - first_ + 1;
-      if (right_ != nullptr && room < 1) break;
+      if (right_.takes_room() && room < 1) break;
       record_header(reversed_ ? open_ - 1 - first_ : begin_ + first_,
                     reversed_ ? first_ - last_ : last_ - first_);
       if (problem_ == Problem::tridiagonal) {
@@ -174,17 +186,14 @@ class Sweeps {
     return first;
   }
 
-  EIGENTILE_HOST_DEVICE static void record(Rotation<R>*& log, Rotation<R> rotation) {
-    if (log != nullptr) *log++ = rotation;
-  }
   EIGENTILE_HOST_DEVICE void record_header(int first, int length) {
-    record(right_, {static_cast<R>(first), static_cast<R>(length)});
-    record(left_, {static_cast<R>(first), static_cast<R>(length)});
+    right_.begin_sweep(first, length);
+    left_.begin_sweep(first, length);
   }
   /// A bidiagonal matrix that is turned round is transposed too.
   EIGENTILE_HOST_DEVICE void record_pair(Rotation<R> right, Rotation<R> left) {
-    record(right_, reversed_ ? left : right);
-    record(left_, reversed_ ? right : left);
+    right_.add(reversed_ ? left : right);
+    left_.add(reversed_ ? right : left);
   }
 
   // A sweep moves `first_` to where the rows that end at `last_` are now split off, unless that is at
@@ -203,7 +212,7 @@ class Sweeps {
       const R next_diagonal = d_[k + 1];
       const R next_beside = e_[k + 1];
       const Givens<R> g = make_givens(x, bulge);
-      record(right_, g);
+      right_.add(g);
       if (k > first) e_[k - 1] = g.r;
       if (k > first && negligible(g.r)) first_ = k;
       const R t = g.s * (next_diagonal - diagonal) + 2 * g.c * beside;
@@ -273,8 +282,8 @@ class Sweeps {
   Problem problem_;
   Line<R> whole_d_;
   Line<R> whole_e_;
-  Rotation<R>* right_;
-  Rotation<R>* left_;
+  Log right_;
+  Log left_;
   /// The block is the rows from `begin_` up to `open_`, and `reversed_` holds for all from `oriented_from_`
   /// on.
   int begin_ = 0;

@@ -33,7 +33,7 @@ class BatchAccuracy : public BackendTest {
 ON_EVERY_BACKEND(BatchAccuracy);
 
 TEST_P(BatchAccuracy, Eigh) {
-  for_shapes({{1, 1}, {2, 2}, {3, 3}, {17, 17}, {32, 32}, {45, 45}}, []<class T>(Index n, Index) {
+  for_shapes({{1, 1}, {2, 2}, {3, 3}, {8, 8}, {17, 17}, {32, 32}, {45, 45}}, []<class T>(Index n, Index) {
     const Batch<T> a = mixture<T>(n, n, true);
     const auto result = eigh(a, {}, chunks);
     EXPECT_TRUE(valid(unstack(a), result));
@@ -76,13 +76,15 @@ TEST_P(BatchAccuracy, EighInStagesOfASubsetBesideABadMember) {
 }
 
 TEST_P(BatchAccuracy, Svd) {
-  for_shapes({{1, 1}, {2, 2}, {5, 1}, {1, 4}, {23, 23}, {44, 35}, {9, 30}}, []<class T>(Index m, Index n) {
-    const Batch<T> a = mixture<T>(m, n, false);
-    const auto result = svd(a, SvdMode::thin, chunks);
-    EXPECT_TRUE(valid(unstack(a), result));
-    EXPECT_TRUE(valid(unstack(a), svd(a, SvdMode::full, chunks)));
-    EXPECT_TRUE(close(unstack(svdvals(a, chunks)), unstack(result.s), 50.0 * std::max(m, n) * epsilon<T>));
-  });
+  for_shapes({{1, 1}, {2, 2}, {3, 3}, {5, 1}, {1, 4}, {3, 7}, {16, 4}, {8, 8}, {23, 23}, {44, 35}, {9, 30}},
+             []<class T>(Index m, Index n) {
+               const Batch<T> a = mixture<T>(m, n, false);
+               const auto result = svd(a, SvdMode::thin, chunks);
+               EXPECT_TRUE(valid(unstack(a), result));
+               EXPECT_TRUE(valid(unstack(a), svd(a, SvdMode::full, chunks)));
+               EXPECT_TRUE(
+                   close(unstack(svdvals(a, chunks)), unstack(result.s), 50.0 * std::max(m, n) * epsilon<T>));
+             });
 }
 
 TEST_P(BatchAccuracy, Qr) {
@@ -165,6 +167,27 @@ TEST_P(BatchAccuracy, QrOfPairsInSeveralBlocksBesideABadMember) {
   for (std::size_t k = 0; k < members.size(); ++k) {
     EXPECT_EQ(statuses[k], k == 299 ? Status::non_finite : Status::ok);
     EXPECT_TRUE(k == 299 || valid_qr(members[k], q[k], r[k], epsilon<double>));
+  }
+}
+
+TEST_P(BatchAccuracy, TinySpectraInSeveralBlocksBesideABadMember) {
+  Members members = random_members<Number>(900, 3, 3, true);
+  members[299](1, 1) = std::nan("");
+  const Batch<Number> a = stack<Number>(members, device());
+  Statuses of_eigh;
+  Statuses of_svd;
+  const auto pairs = eigh(a, {}, in_chunks_of(300), &of_eigh);
+  const auto factors = svd(a, SvdMode::full, in_chunks_of(300), &of_svd);
+  EXPECT_EQ(of_eigh, of_svd);
+  const Members values = unstack(pairs.values);
+  const Members vectors = unstack(pairs.vectors);
+  const Members u = unstack(factors.u);
+  const Members s = unstack(factors.s);
+  const Members vh = unstack(factors.vh);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    EXPECT_EQ(of_eigh[k], k == 299 ? Status::non_finite : Status::ok);
+    EXPECT_TRUE(k == 299 || valid_eigh(members[k], values[k], vectors[k], epsilon<double>));
+    EXPECT_TRUE(k == 299 || valid_svd(members[k], u[k], s[k], vh[k], epsilon<double>));
   }
 }
 

@@ -41,8 +41,8 @@ testing::AssertionResult diagonalizes(Problem problem, const Dense& diagonals) {
   std::vector<Rotation<R>> right_log(5 * n);
   std::vector<Rotation<R>> left_log(5 * n);
   for (Progress progress{n, 0, 0, 0}; progress.open > 1;) {
-    Sweeps<R> sweeps(problem, {&work(0, 0), n, 1}, {&work(0, 1), n, 1}, right_log.data(),
-                     symmetric ? nullptr : left_log.data());
+    Sweeps<R> sweeps(problem, {&work(0, 0), n, 1}, {&work(0, 1), n, 1}, {right_log.data()},
+                     {symmetric ? nullptr : left_log.data()});
     if (!sweeps.run(progress, 5 * n)) return testing::AssertionFailure() << "it does not converge";
     replay(right_log.data(), right);
     replay(left_log.data(), left);

@@ -73,11 +73,14 @@ TEST_P(EveryKernel, BatchedQr) {
 }
 
 TEST_P(EveryKernel, BatchedEigh) {
-  for (const Index n : {Index{33}, kernels::batch::largest_iterated_order + 1})
+  for (const Index n : {Index{3}, Index{5}, Index{33}, kernels::batch::largest_iterated_order + 1})
     EXPECT_TRUE(in_a_batch(eigh_holds, hermitian(n)));
 }
 
-TEST_P(EveryKernel, BatchedSvd) { EXPECT_TRUE(in_a_batch(svd_holds, noise(34, 33))); }
+TEST_P(EveryKernel, BatchedSvd) {
+  for (const auto& [rows, cols] : {std::pair(3, 3), {4, 6}, {34, 33}})
+    EXPECT_TRUE(in_a_batch(svd_holds, noise(rows, cols)));
+}
 
 TEST_P(EveryKernel, BatchedEig) { EXPECT_TRUE(in_a_batch(eig_holds, noise(33, 33))); }
 

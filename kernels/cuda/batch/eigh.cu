@@ -6,6 +6,7 @@
 // product. It is bound by shared memory: a load, a store and a broadcast for each entry and column.
 #include "kernels/cuda/batch/eigh_stages.cuh"
 #include "kernels/cuda/batch/iteration.cuh"
+#include "kernels/cuda/batch/tiny_spectra.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -158,6 +159,7 @@ void solve_in_stages(const CudaContext& context, const Members<T>& a, Index firs
 template <class T>
 void eigh(const CudaContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
           Packed<T> vectors, StatusRow statuses) {
+  if (try_tiny_eigh(context, a, first, values, vectors, statuses)) return;
   const auto solve = a.rows() <= largest_iterated_order ? solve_by_iteration<T> : solve_in_stages<T>;
   solve(context, a, first, values, vectors, statuses);
 }

@@ -11,8 +11,8 @@ constexpr Index log_size(Index n) { return 5 * n * n / 4 + 8 * n; }
 template <class R>
 __device__ void advance(const Iteration<R>& iteration, Index k, Line<R> d, Line<R> e) {
   const Tile<Rotation<R>> logs = iteration.logs[k];
-  Sweeps<R> sweeps(iteration.problem, d, e, logs.cols > 0 ? logs.data : nullptr,
-                   logs.cols > 1 ? logs.data + logs.ld : nullptr);
+  Sweeps<R> sweeps(iteration.problem, d, e, {logs.cols > 0 ? logs.data : nullptr},
+                   {logs.cols > 1 ? logs.data + logs.ld : nullptr});
   if (!sweeps.run(iteration.progress[k], logs.rows)) iteration.statuses.set(k, Status::no_convergence);
 }
 

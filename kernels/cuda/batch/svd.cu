@@ -1,6 +1,7 @@
 // A block reduces each member, or its adjoint if it is wide, to bidiagonal form and forms both factors;
 // iteration.cuh rotates those into the singular vectors; a last kernel puts them in order.
 #include "kernels/cuda/batch/iteration.cuh"
+#include "kernels/cuda/batch/tiny_spectra.cuh"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -101,6 +102,7 @@ __global__ void deliver_kernel(Iteration<Real<T>> iteration, Packed<T> unordered
 template <class T>
 void svd(const CudaContext& context, const Members<T>& a, Packed<T> u, Packed<Real<T>> s, Packed<T> vh,
          StatusRow statuses) {
+  if (try_tiny_svd(context, a, u, s, vh, statuses)) return;
   const Index count = a.count();
   const bool wide = a.rows() < a.cols();
   const Members<T> tall = wide ? a.adjoint() : a;
