@@ -29,6 +29,39 @@ def test_results_have_pytorchs_form(device, name, shape, dtype):
     assert form(getattr(ours, name)(a)) == form(getattr(torch.linalg, name)(a))
 
 
+@pytest.mark.parametrize("with_gradients", [False, True])
+@pytest.mark.parametrize("suffix", ["", "_ex"])
+@pytest.mark.parametrize("name", [*DECOMPOSITIONS, "lstsq"])
+def test_a_list_gives_a_list_of_each_part(device, name, suffix, with_gradients):
+    members = [tensor(hermitian((n, n), "f8"), device).requires_grad_(with_gradients) for n in (3, 7, 3)]
+    function = getattr(ours, name + suffix)
+    copies = 2 if name == "lstsq" else 1
+    together = function(*[members] * copies)
+    for k, member in enumerate(members):
+        alone = function(*[member] * copies)
+        if isinstance(alone, torch.Tensor):
+            assert_close(together[k], alone)
+            continue
+        assert type(together) is type(alone)
+        assert_close(together[0][k], alone[0])
+        assert together[0][k].requires_grad == with_gradients
+
+
+def test_options_and_mistakes_with_lists():
+    a, b = tensor(random((5, 3), "f8")), tensor(random((2, 4), "f8"))
+    assert [q.shape for q in ours.qr((a, b), "r").Q] == [(0,), (0,)]
+    assert [u.shape for u in ours.svd([a, b], full_matrices=False).U] == [(5, 3), (2, 2)]
+    with pytest.raises(ours.LinAlgError):
+        ours.svdvals([a, b * torch.nan])
+    for members, message in (([a, b.float()], "one type"), ([a, b[None]], "must be matrices")):
+        with pytest.raises(RuntimeError, match=message):
+            ours.qr(members)
+    with pytest.raises(RuntimeError, match="out= needs a Tensor"):
+        ours.svdvals([a, b], out=torch.empty(0))
+    with pytest.raises(TypeError, match="a list of one or more"):
+        ours.qr([])
+
+
 @pytest.mark.parametrize("shape", [(5, 3), (2, 3, 5)])
 def test_options(device, shape):
     a = tensor(random(shape, "c16"), device)

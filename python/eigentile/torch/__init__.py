@@ -1,6 +1,7 @@
 """The solvers with the interface of torch.linalg, for autograd, torch.compile, vmap and torch.func.
 
 An `_ex` form adds `info`, an `eigentile.Status` for each matrix, and does not raise for a matrix that fails.
+Every solver takes a list of matrices of any sizes too, and each part of its answer is then a list.
 """
 
 from collections.abc import Sequence
@@ -9,9 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .. import _results
+from .. import _linalg, _results
+from .._framework import each
 from . import _operators, _tensors
-from ._framework import TYPES, follow_autocast
+from ._framework import FRAMEWORK, TYPES, follow_autocast
 from ._operator import Operator
 
 __all__ = [
@@ -37,91 +39,92 @@ __all__ = [
 
 LinAlgError = torch.linalg.LinAlgError
 _types: Any = torch.return_types
+_Matrices = Tensor | Sequence[Tensor]
 _Out = Sequence[Tensor] | None
 
 
-def eigh(A: Tensor, UPLO: str = "L", *, out: _Out = None) -> Any:
+def eigh(A: _Matrices, UPLO: str = "L", *, out: _Out = None) -> Any:
     """(eigenvalues, eigenvectors) of a symmetric or Hermitian matrix, of which one triangle is read."""
     return _types.linalg_eigh(
         _call(_operators.eigh, out, _matrices(A, square=True), _is_upper(UPLO), True, False)
     )
 
 
-def eigh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenEx:
+def eigh_ex(A: _Matrices, UPLO: str = "L") -> _results.EigenEx:
     """As `eigh`, with `info`."""
-    return _results.EigenEx(*_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), True, True))
+    return _results.EigenEx(*_call(_operators.eigh, None, _matrices(A, square=True), _is_upper(UPLO), True, True))
 
 
-def eigvalsh(A: Tensor, UPLO: str = "L", *, out: Tensor | None = None) -> Tensor:
+def eigvalsh(A: _Matrices, UPLO: str = "L", *, out: Tensor | None = None) -> Any:
     """The eigenvalues of `eigh`, ascending."""
     return _call(_operators.eigh, _one(out), _matrices(A, square=True), _is_upper(UPLO), False, False)[0]
 
 
-def eigvalsh_ex(A: Tensor, UPLO: str = "L") -> _results.EigenvaluesEx:
+def eigvalsh_ex(A: _Matrices, UPLO: str = "L") -> _results.EigenvaluesEx:
     """As `eigvalsh`, with `info`."""
-    return _results.EigenvaluesEx(*_operators.eigh(_matrices(A, square=True), _is_upper(UPLO), False, True))
+    return _results.EigenvaluesEx(*_call(_operators.eigh, None, _matrices(A, square=True), _is_upper(UPLO), False, True))
 
 
-def eig(A: Tensor, *, out: _Out = None) -> Any:
+def eig(A: _Matrices, *, out: _Out = None) -> Any:
     """(eigenvalues, eigenvectors), both complex, of any square matrix."""
     return _types.linalg_eig(_call(_operators.eig, out, _matrices(A, square=True), True, False))
 
 
-def eig_ex(A: Tensor) -> _results.EigenEx:
+def eig_ex(A: _Matrices) -> _results.EigenEx:
     """As `eig`, with `info`."""
-    return _results.EigenEx(*_operators.eig(_matrices(A, square=True), True, True))
+    return _results.EigenEx(*_call(_operators.eig, None, _matrices(A, square=True), True, True))
 
 
-def eigvals(A: Tensor, *, out: Tensor | None = None) -> Tensor:
+def eigvals(A: _Matrices, *, out: Tensor | None = None) -> Any:
     """The eigenvalues of `eig`."""
     return _call(_operators.eig, _one(out), _matrices(A, square=True), False, False)[0]
 
 
-def eigvals_ex(A: Tensor) -> _results.EigenvaluesEx:
+def eigvals_ex(A: _Matrices) -> _results.EigenvaluesEx:
     """As `eigvals`, with `info`."""
-    return _results.EigenvaluesEx(*_operators.eig(_matrices(A, square=True), False, True))
+    return _results.EigenvaluesEx(*_call(_operators.eig, None, _matrices(A, square=True), False, True))
 
 
-def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None, out: _Out = None) -> Any:
+def svd(A: _Matrices, full_matrices: bool = True, *, driver: str | None = None, out: _Out = None) -> Any:
     """(U, S, Vh), with S descending. `driver` has no effect."""
     return _types.linalg_svd(_call(_operators.svd, out, _matrices(A), bool(full_matrices), True, False))
 
 
-def svd_ex(A: Tensor, full_matrices: bool = True) -> _results.SVDEx:
+def svd_ex(A: _Matrices, full_matrices: bool = True) -> _results.SVDEx:
     """As `svd`, with `info`."""
-    return _results.SVDEx(*_operators.svd(_matrices(A), bool(full_matrices), True, True))
+    return _results.SVDEx(*_call(_operators.svd, None, _matrices(A), bool(full_matrices), True, True))
 
 
-def svdvals(A: Tensor, *, driver: str | None = None, out: Tensor | None = None) -> Tensor:
+def svdvals(A: _Matrices, *, driver: str | None = None, out: Tensor | None = None) -> Any:
     """The singular values, descending. `driver` has no effect."""
     return _call(_operators.svd, _one(out), _matrices(A), False, False, False)[0]
 
 
-def svdvals_ex(A: Tensor) -> _results.SingularValuesEx:
+def svdvals_ex(A: _Matrices) -> _results.SingularValuesEx:
     """As `svdvals`, with `info`."""
-    return _results.SingularValuesEx(*_operators.svd(_matrices(A), False, False, True))
+    return _results.SingularValuesEx(*_call(_operators.svd, None, _matrices(A), False, False, True))
 
 
-def qr(A: Tensor, mode: str = "reduced", *, out: _Out = None) -> Any:
+def qr(A: _Matrices, mode: str = "reduced", *, out: _Out = None) -> Any:
     """(Q, R). `mode` is "reduced", "complete", or "r" for an empty Q."""
     return _types.linalg_qr(_deliver(_qr(A, mode, False, out), out))
 
 
-def qr_ex(A: Tensor, mode: str = "reduced") -> _results.QREx:
+def qr_ex(A: _Matrices, mode: str = "reduced") -> _results.QREx:
     """As `qr`, with `info`."""
     return _results.QREx(*_qr(A, mode, True))
 
 
-def _qr(a: Tensor, mode: str, info: bool, out: _Out = None) -> Sequence[Tensor]:
+def _qr(matrices: _Matrices, mode: str, info: bool, out: _Out = None) -> Sequence[Any]:
     if mode not in ("reduced", "complete", "r"):
         raise RuntimeError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
-    a = _matrices(a)
+    a = _matrices(matrices)
     outputs = _write(_operators.qr, out and out[mode == "r" :], a, mode == "complete", mode != "r", info)
-    return (a.new_empty(0), *outputs) if mode == "r" else outputs
+    return (each(lambda x: x.new_empty(0), a), *outputs) if mode == "r" else outputs
 
 
 def lstsq(
-    A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None, out: _Out = None
+    A: _Matrices, B: _Matrices, rcond: float | None = None, *, driver: str | None = None, out: _Out = None
 ) -> Any:
     """(solution, residuals, rank, singular_values), as PyTorch's driver "gelsd" gives them, on any device.
 
@@ -132,18 +135,23 @@ def lstsq(
     """
     if driver is not None and driver.lower() == "gels":
         rcond = 0.0
+    if not isinstance(A, Tensor):
+        _refuse_for_lists(out)
+        return _types.linalg_lstsq(_linalg.lstsq(_matrices(A), B, rcond))
     x, residuals, rank, s = _lstsq(A, B, rcond, False, out)
     if A.shape[-2] <= A.shape[-1] or (_tensors.can_read(rank) and not (rank == A.shape[-1]).all()):
         residuals = residuals.reshape(-1)[:0]
     return _types.linalg_lstsq(_deliver((x, residuals, rank, s), out))
 
 
-def lstsq_ex(A: Tensor, B: Tensor, rcond: float | None = None) -> _results.LstsqEx:
+def lstsq_ex(A: _Matrices, B: _Matrices, rcond: float | None = None) -> _results.LstsqEx:
     """As `lstsq`, with `info`. No shape depends on the data: a tall matrix has residuals at any rank."""
+    if not isinstance(A, Tensor):
+        return _linalg.lstsq_ex(_matrices(A), B, rcond)
     return _results.LstsqEx(*_lstsq(A, B, rcond, True))
 
 
-def _lstsq(a: Tensor, b: Tensor, rcond: float | None, info: bool, out: _Out = None) -> Sequence[Tensor]:
+def _lstsq(a: Tensor, b: Any, rcond: float | None, info: bool, out: _Out = None) -> Sequence[Tensor]:
     a, b = _matrices(a), follow_autocast(b)
     is_vector = b.dim() == 1 or b.shape == a.shape[:-1]
     columns = b[..., None] if is_vector else b
@@ -180,9 +188,9 @@ def _under_autocast(a: Tensor) -> bool:
     return a.dtype == torch.float32 and torch.is_autocast_enabled("cuda" if a.is_cuda else "cpu")
 
 
-def _matrices(a: Tensor, square: bool = False) -> Tensor:
+def _matrices(a: _Matrices, square: bool = False) -> Any:
     if not isinstance(a, Tensor):
-        raise TypeError(f"expected a Tensor, not {type(a).__name__}")
+        return _list_of_matrices(a, square)
     shape = a.shape
     if len(shape) < 2:
         raise RuntimeError(f"A must have at least 2 dimensions, not {len(shape)}")
@@ -191,6 +199,20 @@ def _matrices(a: Tensor, square: bool = False) -> Tensor:
     if square and shape[-1] != shape[-2]:
         raise RuntimeError(f"A must be batches of square matrices, but they are {shape[-2]} by {shape[-1]}")
     return a
+
+
+def _list_of_matrices(a: object, square: bool) -> list[Tensor]:
+    if not isinstance(a, (list, tuple)) or not a or not all(isinstance(member, Tensor) for member in a):
+        raise TypeError(f"expected a Tensor or a list of one or more, not {type(a).__name__}")
+    members = [_matrices(member, square) for member in a]
+    if any(member.dim() != 2 or member.dtype != members[0].dtype for member in members):
+        raise RuntimeError("the members of a list must be matrices of one type")
+    return members
+
+
+def _refuse_for_lists(out: object) -> None:
+    if out is not None:
+        raise RuntimeError("out= needs a Tensor, not a list")
 
 
 def _is_upper(uplo: str) -> bool:
@@ -204,11 +226,14 @@ def _one(out: Tensor | None) -> _Out:
 
 
 def _call(operator: Operator, out: _Out, *args: Any) -> Sequence[Tensor]:
-    return operator(*args) if out is None else _deliver(_write(operator, out, *args), out)
+    return _deliver(_write(operator, out, *args), out)
 
 
 def _write(operator: Operator, out: Sequence[Tensor | None] | None, *args: Any) -> Sequence[Tensor]:
     """The results, each in its place in `out` if the library can write there."""
+    if type(args[0]) is list:
+        _refuse_for_lists(out)
+        return FRAMEWORK.solve(operator.name, args[:1], args[1:-1], args[-1])
     operands = args[: operator.operands]
     if not out or not _tensors.may_bypass_operators(operands):
         return operator(*args)
