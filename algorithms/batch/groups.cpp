@@ -4,6 +4,7 @@
 #include <map>
 
 #include "algorithms/batch/feeder.hpp"
+#include "algorithms/batch/lockstep.hpp"
 #include "algorithms/calls/member.hpp"
 #include "codelets/batch/mark_failures.hpp"
 
@@ -12,30 +13,12 @@ namespace {
 
 using runtime::Completion;
 
-struct Chunked {
+/// The groups that are solved with their statuses on the data's device.
+struct SolvedTogether {
   /// For each group.
   std::vector<bool> solved;
   bool may_have_failed = true;
 };
-
-Chunked solve_in_chunks(const Solver& solver, std::span<const Group> groups, const Call& call) {
-  if (groups.size() == 1 && groups[0].count == 1) return {{false}};
-  const runtime::Workload workload = workload_of(groups);
-  GraphBuilder graph(solver.name, call, workload);
-  const bool watches =
-      graph.placement().stays_on_one_gpu() && call.completion() != Completion::in_stream_order;
-  const auto failure_flag = watches ? call.gpu()->make_fault_word() : nullptr;
-  Feeder feeder(graph, solver, failure_flag);
-  std::vector<bool> solved;
-  for (const Group& group : groups) {
-    const Chunking chunking = plan_chunks(group, workload, graph.placement(), call.execution().tiling);
-    if (chunking.in_chunks()) feeder.feed(group, chunking);
-    solved.push_back(chunking.in_chunks());
-  }
-  graph.wait();
-  feeder.collect();
-  return {std::move(solved), !failure_flag || *failure_flag != Fault::none};
-}
 
 /// A source such as XLA's frees nothing before the call ends, so members of one shape hand their blocks on.
 Execution with_recycled_workspace(Execution execution) {
@@ -51,6 +34,38 @@ Execution with_recycled_workspace(Execution execution) {
         return block;
       };
   return execution;
+}
+
+SolvedTogether solve_together(const Solver& solver, std::span<const Group> groups, const Call& call) {
+  if (groups.size() == 1 && groups[0].count == 1) return {{false}};
+  const runtime::Workload workload = workload_of(groups);
+  std::vector<Chunking> chunkings;
+  SolvedTogether outcome;
+  {
+    GraphBuilder graph(solver.name, call, workload);
+    const bool watches =
+        graph.placement().stays_on_one_gpu() && call.completion() != Completion::in_stream_order;
+    const auto failure_flag = watches ? call.gpu()->make_fault_word() : nullptr;
+    Feeder feeder(graph, solver, failure_flag);
+    for (const Group& group : groups) {
+      chunkings.push_back(plan_chunks(group, workload, graph.placement(), call.execution().tiling));
+      if (chunkings.back().in_chunks()) feeder.feed(group, chunkings.back());
+    }
+    graph.wait();
+    feeder.collect();
+    outcome.may_have_failed = !failure_flag || *failure_flag != Fault::none;
+  }
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    bool solved = chunkings[g].in_chunks();
+    if (chunkings[g].in_lockstep > 1) {
+      const Execution execution = with_recycled_workspace(call.execution());
+      solved = solve_in_lockstep(solver, groups[g], Call(call.data(), execution, call.completion()),
+                                 chunkings[g].in_lockstep);
+      outcome.may_have_failed = true;
+    }
+    outcome.solved.push_back(solved);
+  }
+  return outcome;
 }
 
 /// Members that are operations of their own. A few run at once, to fill each other's gaps.
@@ -123,11 +138,11 @@ void mark_failures(const Group& group, const Call& call) {
 
 std::vector<Statuses> solve_groups(const Solver& solver, std::span<const Group> groups, const Call& call,
                                    OnFailure on_failure) {
-  const auto [in_chunks, may_have_failed] = solve_in_chunks(solver, groups, call);
+  const auto [together, may_have_failed] = solve_together(solver, groups, call);
   std::vector<Statuses> found(groups.size());
   LoneMembers lone_members(solver, call);
   for (std::size_t g = 0; g < groups.size(); ++g) {
-    if (!in_chunks[g]) lone_members.solve(groups[g], found[g]);
+    if (!together[g]) lone_members.solve(groups[g], found[g]);
   }
   lone_members.finish_all_but(0);
 
@@ -137,12 +152,15 @@ std::vector<Statuses> solve_groups(const Solver& solver, std::span<const Group> 
     bool any_failed = true;
     if (call.completion() != Completion::in_stream_order) {
       const Stream stream = call.stream().handle;
-      if (in_chunks[g] && may_have_failed) {
+      if (together[g] && may_have_failed) {
         found[g].resize(groups[g].count);
         detail::copy_bytes(found[g].data(), Device::host(), statuses.data, statuses.device, bytes, stream);
-      } else if (!in_chunks[g] && on_failure == OnFailure::mark) {
+      } else if (!together[g] && on_failure == OnFailure::mark) {
         detail::copy_bytes(statuses.data, statuses.device, found[g].data(), Device::host(), bytes, stream);
       }
+      if (std::ranges::count(found[g], Status::stalled) > 0)
+        throw ResourceError(std::string(solver.name) +
+                            ": a kernel waited too long for another of its blocks");
       any_failed = std::ranges::any_of(found[g], [](Status status) { return status != Status::ok; });
     }
     if (any_failed && on_failure == OnFailure::mark) mark_failures(groups[g], call);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <eigentile/error.hpp>
 
+#include "algorithms/batch/lockstep.hpp"
 #include "kernels/arithmetic.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/place/cost_model.hpp"
@@ -54,7 +55,15 @@ Cost cost_in_chunks(const Group& group, Index size) {
 Cost cost_alone(const Group& group) {
   const Cost one = algorithms::workload_of(*group.problem.tiled).cost;
   const auto count = static_cast<double>(group.count);
-  return {count * one.flops, count * one.bytes, count * one.gpu_steps};
+  if (!suits_lockstep(group)) return {count * one.flops, count * one.bytes, count * one.gpu_steps};
+  // Of a large GPU. Kernels that take no time for one member then pass over so many entries in a step.
+  constexpr Index multiprocessors = 128;
+  constexpr double entries_per_step = 4e4;
+  const Shape& shape = *group.problem.tiled;
+  const double graphs =
+      std::ceil(count / static_cast<double>(most_members_in_lockstep(shape, multiprocessors)));
+  const double entries = count * static_cast<double>(shape.rows * shape.cols);
+  return {count * one.flops, count * one.bytes, graphs * one.gpu_steps + entries / entries_per_step};
 }
 
 Index most_on_gpu(const Group& group) { return at_least_one(scratch_bytes / member_scratch(group)); }
@@ -128,6 +137,9 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   const double most_held = placement.room / room_per_member(group);
   const bool gpu_takes_chunks =
       placement.gpu != nullptr && gpu_prefers_chunks(group) && (most_held >= 1 || !group.problem.tiled);
+  if (!gpu_takes_chunks && placement.executor == runtime::ExecutorKind::stream && suits_lockstep(group))
+    return {.in_lockstep =
+                most_members_in_lockstep(*group.problem.tiled, placement.gpu->limits().multiprocessors)};
   if (placement.gpu_first && !gpu_takes_chunks) return {};
   // The tiled algorithm is for a member that is long, or that would leave most cores with nothing to do.
   const bool too_long =

@@ -21,6 +21,8 @@ struct Group {
 struct Chunking {
   Index for_core = 0;
   Index for_gpu = 0;
+  /// Unless this is above one: then so many run in lock-step.
+  Index in_lockstep = 1;
 
   bool in_chunks() const { return for_core > 0 || for_gpu > 0; }
 };

@@ -129,4 +129,16 @@ void copy_now(const Call& call, const std::vector<kernels::StridedCopy>& copies)
   }
 }
 
+Array gathered(const Call& call, std::span<const Array> members) {
+  const Array& first = members[0];
+  Array batch =
+      new_workspace(call, packed(first.type, first.rows, first.cols, first.device, {{std::ssize(members)}}));
+  batch.conjugated = first.conjugated;
+  std::vector<kernels::StridedCopy> copies;
+  for (Index k = 0; !batch.empty() && k < std::ssize(members); ++k)
+    copies.push_back(copy_between(members[k], batch.member(k)));
+  copy_now(call, copies);
+  return batch;
+}
+
 }  // namespace eigentile::algorithms

@@ -33,5 +33,7 @@ Array new_workspace(const Call& call, Array layout);
 kernels::StridedCopy copy_between(const Array& source, const Array& target);
 /// On the data's device. They are complete when the call's results would be.
 void copy_now(const Call& call, const std::vector<kernels::StridedCopy>& copies);
+/// Matrices of one shape as a packed batch in workspace. They are all conjugated, or none is.
+Array gathered(const Call& call, std::span<const Array> members);
 
 }  // namespace eigentile::algorithms

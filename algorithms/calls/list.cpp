@@ -35,14 +35,10 @@ std::vector<ListResults::Group> group_by_shape(const Solver& solver, Members mem
 std::vector<Array> gather(const Call& call, Members members, std::span<const Index> numbers) {
   std::vector<Array> inputs = members[numbers[0]];
   for (std::size_t which = 0; numbers.size() > 1 && which < inputs.size(); ++which) {
-    Array& input = inputs[which];
-    Array layout = packed(input.type, input.rows, input.cols, input.device, {{std::ssize(numbers)}});
-    layout.conjugated = input.conjugated;
-    input = new_workspace(call, std::move(layout));
-    std::vector<kernels::StridedCopy> copies;
-    for (Index k = 0; !input.empty() && k < std::ssize(numbers); ++k)
-      copies.push_back(copy_between(members[numbers[k]][which], input.member(k)));
-    copy_now(call, copies);
+    std::vector<Array> alike;
+    alike.reserve(numbers.size());
+    for (const Index number : numbers) alike.push_back(members[number][which]);
+    inputs[which] = gathered(call, alike);
   }
   return inputs;
 }

@@ -42,12 +42,14 @@ std::vector<detail::Block> solve_as_one_task(const Solver& solver, GraphBuilder&
 }  // namespace
 
 StartedMember::StartedMember(const Solver& solver, const Problem& problem, const Call& call,
-                             std::span<const Array> inputs, std::span<const Array> results, Status* status) {
+                             std::span<const Array> inputs, std::span<const Array> results, Status* status,
+                             std::optional<detail::Lockstep> lockstep) {
   Locations locations{};
   std::ranges::transform(inputs, locations.begin(), location_of);
   std::optional<Shape> shape = problem.tiled;
   if (shape) shape->inputs = locations;
-  const runtime::StreamOptions options{.status = status};
+  if (lockstep) shape->members = lockstep->members();
+  const runtime::StreamOptions options{.status = status, .lockstep = std::move(lockstep)};
   GraphBuilder graph =
       shape ? GraphBuilder(solver.name, call, *shape, options)
             : GraphBuilder(solver.name, call,

@@ -8,9 +8,10 @@ namespace eigentile::algorithms {
 class StartedMember {
  public:
   /// The results are packed or, for a tiled algorithm, column-major. In a call that completes in stream
-  /// order, a failure goes to `status`.
+  /// order, a failure goes to `status`. With `lockstep`, these are the first of several members.
   StartedMember(const Solver& solver, const Problem& problem, const Call& call, std::span<const Array> inputs,
-                std::span<const Array> results, Status* status = nullptr);
+                std::span<const Array> results, Status* status = nullptr,
+                std::optional<detail::Lockstep> lockstep = {});
   StartedMember(const StartedMember&) = delete;
   StartedMember& operator=(const StartedMember&) = delete;
   /// Cancels an operation that is still its own, which must not go on using the caller's memory.

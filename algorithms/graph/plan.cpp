@@ -202,26 +202,45 @@ runtime::Workload workload_of(const Shape& shape) {
   const double passes = shape.factorization == Factorization::qr ? 1 : 8 + order / band_width;
   const double held_entries = 2 * entries + factors.workspace * order * order + 2 * vector_entries +
                               static_cast<double>(shape.extra_entries);
-  return {.cost = {flops + scalar_work, 4 * entries * bytes, steps},
-          .double_precision = shape.element_size == (shape.complex ? 16 : 8),
-          .bytes_moved = (entries + vector_entries) * bytes,
-          .bytes_held = held_entries * bytes,
-          .inputs = shape.inputs,
-          .division = {{.serial_steps = steps,
-                        .bytes_shared = factors.shared * order * order * bytes,
-                        .least_bytes = static_cast<double>(least_entries(shape)) * bytes,
-                        .bytes_streamed = (4 * entries + passes * order * order) * bytes}}};
+  runtime::Workload workload{
+      .cost = {flops + scalar_work, 4 * entries * bytes, steps},
+      .double_precision = shape.element_size == (shape.complex ? 16 : 8),
+      .bytes_moved = (entries + vector_entries) * bytes,
+      .bytes_held = held_entries * bytes,
+      .inputs = shape.inputs,
+      .division = {{.serial_steps = steps,
+                    .bytes_shared = factors.shared * order * order * bytes,
+                    .least_bytes = static_cast<double>(least_entries(shape)) * bytes,
+                    .bytes_streamed = (4 * entries + passes * order * order) * bytes}}};
+  if (shape.members == 1) return workload;
+  for (double* each :
+       {&workload.cost.flops, &workload.cost.bytes, &workload.bytes_moved, &workload.bytes_held})
+    *each *= static_cast<double>(shape.members);
+  workload.members = shape.members;
+  workload.division.reset();
+  return workload;
+}
+
+Index most_members_in_lockstep(const Shape& shape, Index multiprocessors) {
+  constexpr double most_bytes = 4.0 * (1 << 30);
+  // The bulge chase needs a resident block for every 32 rows.
+  const Index rows_per_multiprocessor = band_width * (shape.element_size > 8 ? 4 : 6);
+  const Index share =
+      shape.factorization == Factorization::qr ? 1 : ceil_div(shape.cols, rows_per_multiprocessor);
+  const auto held = static_cast<Index>(most_bytes / std::max(workload_of(shape).bytes_held, 1.0));
+  return std::max<Index>(std::min(multiprocessors / std::max<Index>(share, 1), held), 1);
 }
 
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling) {
-  Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement.gpu->limits())
+  Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement.gpu_limits())
                                   : plan_for_cpus(shape, placement.cores);
   if (placement.gpu != nullptr) {
     plan.one_stage_order =
-        std::min(plan.one_stage_order, shape.largest_order_on_chip(placement.gpu->limits()));
+        std::min(plan.one_stage_order, shape.largest_order_on_chip(placement.gpu_limits()));
   }
   if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
-  if (placement.gpu_only) plan.one_task = !tiling && !placement.in_windows() && fits_one_block(shape);
+  if (placement.gpu_only)
+    plan.one_task = !tiling && !placement.in_windows() && shape.members == 1 && fits_one_block(shape);
   if (placement.in_windows()) cut_for_windows(plan, shape, placement);
   const Index planned_domain = plan.domain;
   if (tiling) plan = plan_for_tiling(*tiling, plan);

@@ -35,6 +35,8 @@ struct Shape {
   /// R's rounding errors must not grow with the rows, so on CPUs no tiling gives taller leaves than the
   /// planner's.
   bool decides_rank = false;
+  /// How many such problems run in lock-step.
+  Index members = 1;
 };
 
 struct Plan {
@@ -86,6 +88,8 @@ inline constexpr Index most_columns_refined = 32;
 inline constexpr Index most_rows_refined = 2048;
 
 runtime::Workload workload_of(const Shape& shape);
+/// For a GPU that is to solve several at once, each on its own share of the multiprocessors.
+Index most_members_in_lockstep(const Shape& shape, Index multiprocessors);
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling);
 
 }  // namespace eigentile::algorithms

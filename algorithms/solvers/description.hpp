@@ -46,6 +46,8 @@ struct Problem {
   std::optional<codelets::batch::Work> in_chunk{};
   /// The batch kernel does more for its accuracy, so a lone matrix takes it unless a tiling is given.
   bool prefers_chunk = false;
+  /// Several members may share one graph of the tiled algorithm.
+  bool allows_lockstep = true;
 };
 
 /// A member's inputs and results, which its tiled algorithm opens.

@@ -28,8 +28,11 @@ class QrSolver final : public Solver {
     const auto q = options.vectors ? ResultShape::matrix<T>(m, k) : ResultShape::matrix<T>(0, 0, false);
     auto r = ResultShape::matrix<T>(k, n);
     r.nonzero_rows = std::min(m, n);
-    return {
-        {q, r}, shape_of<T>(Factorization::qr, m, n, m * q.cols), codelets::batch::qr_work<T>(m, n, q.cols)};
+    return {.results = {q, r},
+            .tiled = shape_of<T>(Factorization::qr, m, n, m * q.cols),
+            .in_chunk = codelets::batch::qr_work<T>(m, n, q.cols),
+            // The kernels that keep a member's panels in registers are faster.
+            .allows_lockstep = kernels::batch::qr_method<T>(m, n) == kernels::batch::QrMethod::in_lock_step};
   }
 
   void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {

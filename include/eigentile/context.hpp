@@ -11,6 +11,10 @@ struct cusolverDnContext;
 
 namespace eigentile {
 
+namespace detail {
+class Lockstep;
+}
+
 class Context {
  public:
   Context() = default;
@@ -64,6 +68,8 @@ class CudaContext : public Context {
   virtual cusolverDnContext* cusolver() const = 0;
   virtual GpuLimits limits() const = 0;
   virtual Fault* fault() const = 0;
+  /// Null except in the library's own solvers of a batch.
+  virtual const detail::Lockstep* lockstep() const { return nullptr; }
 
   /// As `scratch`, but only for the kernels that are queued before the next call, which returns it again. So
   /// a step that a task repeats does not take more memory each time.

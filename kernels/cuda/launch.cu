@@ -1,5 +1,6 @@
 #include <map>
 #include <mutex>
+#include <stdexcept>
 
 #include "kernels/cuda/launch.cuh"
 
@@ -21,6 +22,25 @@ int usable_capability(const CudaContext& context) {
     device_and_code = {device, attributes.ptxVersion};
   }
   return std::min(device_and_code.second, context.limits().compute_capability);
+}
+
+void launch_rows(const CudaContext& context, const void* kernel, Grid grid, Index members, void** arguments) {
+  if (grid.blocks == 0) return;
+  if (members != members_of(context))
+    throw std::logic_error("a kernel without MemberOffsets is launched in lock-step");
+  allow_shared_bytes(kernel, grid.shared_bytes);
+  const dim3 blocks(static_cast<unsigned>(grid.blocks), static_cast<unsigned>(members));
+  check(grid.cooperative
+            ? cudaLaunchCooperativeKernel(kernel, blocks, grid.threads, arguments, grid.shared_bytes,
+                                          context.stream())
+            : cudaLaunchKernel(kernel, blocks, grid.threads, arguments, grid.shared_bytes, context.stream()));
+}
+
+void set_to_zero(const CudaContext& context, void* memory, std::size_t bytes) {
+  const detail::Lockstep* const lockstep = context.lockstep();
+  check(lockstep == nullptr || bytes == 0 ? cudaMemsetAsync(memory, 0, bytes, context.stream())
+                                          : cudaMemset2DAsync(memory, lockstep->stride_at(memory), 0, bytes,
+                                                              lockstep->members(), context.stream()));
 }
 
 void allow_shared_bytes(const void* kernel, std::size_t bytes) {

@@ -12,6 +12,7 @@
 #include <string>
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/cuda/member_offsets.cuh"
 
 namespace eigentile::kernels {
 
@@ -80,24 +81,34 @@ int resident_blocks(void (*kernel)(Parameters...), int threads, std::size_t shar
   return blocks;
 }
 
+inline Index members_of(const CudaContext& context) {
+  return context.lockstep() == nullptr ? 1 : context.lockstep()->members();
+}
+
+/// With a row of the grid for each of `members`.
+void launch_rows(const CudaContext& context, const void* kernel, Grid grid, Index members, void** arguments);
+
 template <class... Parameters>
 void launch(const CudaContext& context, void (*kernel)(Parameters...), Grid grid,
             std::type_identity_t<Parameters>... arguments) {
-  if (grid.blocks == 0) return;
-  const void* function = reinterpret_cast<const void*>(kernel);
-  allow_shared_bytes(function, grid.shared_bytes);
   void* addresses[] = {&arguments...};
-  const dim3 blocks(static_cast<unsigned>(grid.blocks));
-  check(grid.cooperative ? cudaLaunchCooperativeKernel(function, blocks, grid.threads, addresses,
-                                                       grid.shared_bytes, context.stream())
-                         : cudaLaunchKernel(function, blocks, grid.threads, addresses, grid.shared_bytes,
-                                            context.stream()));
+  launch_rows(context, reinterpret_cast<const void*>(kernel), grid, 1, addresses);
 }
+
+template <class... Parameters>
+void launch(const CudaContext& context, void (*kernel)(MemberOffsets, Parameters...), Grid grid,
+            std::type_identity_t<Parameters>... arguments) {
+  MemberOffsets offsets(context.lockstep(), arguments...);
+  void* addresses[] = {&offsets, &arguments...};
+  launch_rows(context, reinterpret_cast<const void*>(kernel), grid, members_of(context), addresses);
+}
+
+void set_to_zero(const CudaContext& context, void* memory, std::size_t bytes);
 
 template <class T>
 T* zeroed_scratch(const CudaContext& context, Index count) {
   T* memory = context.scratch<T>(count).data;
-  check(cudaMemsetAsync(memory, 0, count * sizeof(T), context.stream()));
+  set_to_zero(context, memory, count * sizeof(T));
   return memory;
 }
 
@@ -125,7 +136,8 @@ __device__ T* dynamic_shared() {
 __device__ inline Index global_thread() { return static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x; }
 
 template <class Action>
-__global__ void for_each_entry_kernel(Index rows, Index cols, Action action) {
+__global__ void for_each_entry_kernel(MemberOffsets offsets, Index rows, Index cols, Action action) {
+  offsets.apply(rows, cols, action);
   const Index entry = global_thread();
   if (entry < rows * cols) action(entry % rows, entry / rows);
 }

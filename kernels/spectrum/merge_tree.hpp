@@ -41,7 +41,8 @@ struct Level {
     };
     const Index base = position - remainder(position, period);
     const Index begin = position - remainder(position - base, width);
-    const Index end = std::min(std::min(begin + width, base + period), size);
+    // A reference to a member would move a kernel's whole parameter to local memory.
+    const Index end = std::min(std::min(begin + width, base + period), Index{size});
     return {begin, std::min(begin + width / 2, end), end};
   }
 };

@@ -47,6 +47,8 @@ std::string reason_for(const Placement& placement) {
   using enum Verdict::Cause;
   const Verdict& verdict = placement.verdict;
   const std::string gpu = gpus_text(placement);
+  if (placement.members > 1)
+    return gpu + ": the data is there, for " + std::to_string(placement.members) + " members in lock-step";
   if (verdict.cause == data_on_gpu)
     return gpu + (placement.peers.empty() ? ": the data is there" : ": the data is on the first");
   if (verdict.cause == no_cpu_budget) return gpu + ": the CPU budget is 0";

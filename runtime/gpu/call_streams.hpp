@@ -44,7 +44,7 @@ class CallStreams {
   /// Both are bound to the stream until they are next asked for.
   virtual cublasContext* cublas(int stream, std::span<std::byte> workspace) = 0;
   virtual cusolverDnContext* cusolver(int stream) = 0;
-  virtual void clear(int stream, Fault* fault) = 0;
+  virtual void clear(int stream, Fault* faults, Index count = 1) = 0;
 
   /// The event is the caller's until it is recycled, or this object is destroyed.
   virtual Event record(int stream, bool timed) = 0;

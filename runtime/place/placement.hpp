@@ -52,12 +52,20 @@ struct Placement {
   double serial_seconds = 0;
   /// The estimate for the side that the plan is made for.
   double seconds = 0;
+  /// The workload's.
+  Index members = 1;
   Policy policy{};
   Verdict verdict{};
   Clock::time_point began = Clock::now();
 
   std::size_t gpu_count() const { return gpu != nullptr ? 1 + peers.size() : 0; }
   Gpu& gpu_at(std::size_t k) const { return k == 0 ? *gpu : *peers[k - 1]; }
+  /// Members in lock-step each count on their own share of the multiprocessors.
+  GpuLimits gpu_limits() const {
+    GpuLimits limits = gpu->limits();
+    limits.multiprocessors /= static_cast<int>(members);
+    return limits;
+  }
   /// Whether a GPU holds just the parts of each matrix that its tasks touch.
   bool in_windows() const { return !memory_limits.empty(); }
   std::size_t memory_limit(std::size_t k) const {

@@ -44,6 +44,8 @@ struct Workload {
   std::optional<Division> division{};
   /// As in a batch or a product. Of host data, a part that a CPU takes need not be sent.
   bool independent_parts = false;
+  /// How many problems run in lock-step. The other figures are those of all together.
+  Index members = 1;
 
   bool input_pending() const { return inputs[0].pending || inputs[1].pending; }
 };

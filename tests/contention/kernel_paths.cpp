@@ -129,6 +129,13 @@ std::vector<KernelPath> kernel_paths() {
       PATH(async::eigh(a, {}, on).vectors.get(), matrix<T>(700, 700)),
       PATH(cholesky_of_gram(a), matrix<T>(600, 300)),
 
+      PATH(eigh(a, {}, on), batch<T>(3, 500, 500)),
+      PATH(eigh(a, {}, on), batch<T>(10, 800, 800)),
+      PATH(svd(a, SvdMode::thin, on), batch<T>(6, 500, 450, graded)),
+      PATH(qr(a, QrMode::reduced, on), batch<T>(4, 1500, 520, repeated_columns)),
+
+      PATH(eigh(a, {}, on), batch<T>(20000, 3, 3)),
+      PATH(svd(a, SvdMode::full, on), batch<T>(5000, 4, 6)),
       PATH(eigh(a, {}, tiled(on, 200)), batch<T>(400, 50, 50)),
       PATH(eigh(a, {}, tiled(on, 200)), batch<T>(200, 130, 130)),
       PATH(eigh(a, {}, tiled(on, 200)), batch<T>(16, 400, 400, graded)),

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <eigentile/detail/lockstep.hpp>
 #include <eigentile/error.hpp>
 
 #include "runtime/graph/graph.hpp"
@@ -44,9 +45,18 @@ class SimulatedBody final : public TaskBody {
       test::simulated::require(address.data == nullptr || test::simulated::is_on_current_device(address.data),
                                "a kernel is given another device's memory");
     }
-    test::simulated::launch(
-        context.stream(), [real = real_, kept = std::vector(addresses.begin(), addresses.end()),
-                           fault = context.fault()] { run_as_kernel(*real, kept, std::atomic_ref(*fault)); });
+    const detail::Lockstep* const lockstep = context.lockstep();
+    for (Index member = 0; member < (lockstep != nullptr ? lockstep->members() : 1); ++member) {
+      const auto of_member = [&](void* first) -> void* {
+        return static_cast<std::byte*>(first) + (member > 0 ? member * lockstep->stride_at(first) : 0);
+      };
+      std::vector own(addresses.begin(), addresses.end());
+      for (Address& address : own) address.data = of_member(address.data);
+      test::simulated::launch(context.stream(),
+                              [real = real_, own, fault = static_cast<Fault*>(of_member(context.fault()))] {
+                                run_as_kernel(*real, own, std::atomic_ref(*fault));
+                              });
+    }
   }
 
  private:

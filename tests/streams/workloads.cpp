@@ -73,6 +73,7 @@ std::vector<StreamWorkload> stream_workloads() {
       {"lstsq", 300, 52, fit},
       {"batched eigh", 110, 11'000, [](Input a, On on) { return both(eigh(squares(a), {}, on)); }},
       {"batched svd", 12, 2400, [](Input a, On on) { return all_three(svd(squares(a), SvdMode::full, on)); }},
+      {"lock-step", 450, 1350, [](Input a, On on) { return both(eigh(squares(a), {}, on)); }},
       {"lone members", 40, 120, [](Input a, On on) { return both(qr_raw(squares(a), on)); }},
       {"list", 150, 151, of_a_list},
       {"matmul", 200, 200, [](Input a, On on) { return Results{matmul(a, a, on)}; }},

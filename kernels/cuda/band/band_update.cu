@@ -17,7 +17,9 @@ struct Shared {
 
 template <class T>
 __global__ __launch_bounds__(patch_threads, sizeof(T) > 8 ? 1 : 2) void two_sided_kernel(
-    Tile<const T> v, Tile<const T> t, Tile<const T> y, Terms<const T> inner, Tile<T> factors) {
+    MemberOffsets offsets, Tile<const T> v, Tile<const T> t, Tile<const T> y, Terms<const T> inner,
+    Tile<T> factors) {
+  offsets.apply(v, t, y, inner, factors);
   auto& shared = *dynamic_shared<Shared<T>>();
   const Share<T> of_t = Share<T>::of(t);
   Share<T>::of(inner, 0).put(shared.left);

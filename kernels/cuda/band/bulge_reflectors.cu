@@ -51,7 +51,9 @@ __device__ void apply_staircase(const Staircase<T>& staircase, Chunk<T>& upper, 
 }
 
 template <class T>
-__global__ __launch_bounds__(max_warps* warp_size) void apply_kernel(Tile<const T> reflectors, Tile<T> z) {
+__global__ __launch_bounds__(max_warps* warp_size) void apply_kernel(MemberOffsets offsets,
+                                                                     Tile<const T> reflectors, Tile<T> z) {
+  offsets.apply(reflectors, z);
   const int warps = blockDim.x / warp_size;
   auto* staircases = dynamic_shared<Staircase<T>>();
   auto* ring = reinterpret_cast<Chunk<T>*>(staircases + warps);

@@ -34,7 +34,8 @@ struct Groups {
 /// Writes each group's blocks in the order of their use: steps ascend, and within each the sweeps descend.
 template <class T, class Method>
 __global__ __launch_bounds__(Method::forming_threads) void form_blocks_kernel(
-    Groups groups, Tile<const T> reflectors, typename Method::Block* blocks) {
+    MemberOffsets offsets, Groups groups, Tile<const T> reflectors, typename Method::Block* blocks) {
+  offsets.apply(groups, reflectors, blocks);
   const int steps_before = blockIdx.x / Method::blocks_per_step;
   const int top = (groups.count - 1 - steps_before / groups.most_steps) * sweeps_per_group<Method>;
   const int step_row = steps_before % groups.most_steps * band_width;
@@ -100,8 +101,10 @@ struct Shared {
 /// A block of threads waits only for one with an earlier ticket, which has therefore begun.
 template <class T, class Method>
 __global__ __launch_bounds__(warps* warp_size,
-                             1) void apply_blocks_kernel(Groups groups, const typename Method::Block* blocks,
-                                                         Tile<T> z, int* counters, Fault* fault) {
+                             1) void apply_blocks_kernel(MemberOffsets offsets, Groups groups,
+                                                         const typename Method::Block* blocks, Tile<T> z,
+                                                         int* counters, Fault* fault) {
+  offsets.apply(groups, blocks, z, counters, fault);
   constexpr int kept_chunks = sweeps_per_group<Method> / band_width;
   constexpr int kept_tiles = kept_chunks * tiles_per_chunk;
   auto& shared = *dynamic_shared<Shared<T, Method>>();

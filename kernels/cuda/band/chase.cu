@@ -116,8 +116,10 @@ __device__ WarpReflector<T> chase_step(Tile<T> beside, Tile<T> diagonal, const W
 }
 
 template <class T, Problem problem>
-__global__ __launch_bounds__(threads) void chase_kernel(ChaseWindow window, Band<T> band, Tile<T> left,
-                                                        Tile<T> right, int* steps_done, Fault* fault) {
+__global__ __launch_bounds__(threads) void chase_kernel(MemberOffsets offsets, ChaseWindow window,
+                                                        Band<T> band, Tile<T> left, Tile<T> right,
+                                                        int* steps_done, Fault* fault) {
+  offsets.apply(window, band, left, right, steps_done, fault);
   auto& shared = shared_instance<Shared<T>>();
   SpinLimit spin_limit(fault);
   for (Index j = blockIdx.x; j < window.sweeps.size(); j += gridDim.x) {

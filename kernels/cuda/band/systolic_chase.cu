@@ -250,8 +250,12 @@ class Step {
 };
 
 template <class T, Problem problem>
-__global__ __launch_bounds__(threads, sizeof(T) > 8 ? 4 : 6) void systolic_kernel(
-    ChaseWindow window, Band<T> band, Tile<T> left, Tile<T> right, Messages<T>* messages, Fault* fault) {
+__global__ __launch_bounds__(threads, sizeof(T) > 8
+                                          ? 4
+                                          : 6) void systolic_kernel(MemberOffsets offsets, ChaseWindow window,
+                                                                    Band<T> band, Tile<T> left, Tile<T> right,
+                                                                    Messages<T>* messages, Fault* fault) {
+  offsets.apply(window, band, left, right, messages, fault);
   Step<T, problem> step(window, band, messages, fault);
   step.load_blocks();
   __syncthreads();

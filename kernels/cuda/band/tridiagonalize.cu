@@ -46,10 +46,11 @@ struct Overflow {
 
 /// `depth` is the number of rows to a thread.
 template <class T, int depth>
-__global__ __launch_bounds__(threads, 1) void tridiagonalize_kernel(Tile<T> a, Tile<T> taus,
-                                                                    Tile<double> diagonals,
+__global__ __launch_bounds__(threads, 1) void tridiagonalize_kernel(MemberOffsets offsets, Tile<T> a,
+                                                                    Tile<T> taus, Tile<double> diagonals,
                                                                     Overflow<T> overflow,
                                                                     TaggedValue<T>* slots, Fault* fault) {
+  offsets.apply(a, taus, diagonals, overflow, slots, fault);
   using R = Real<T>;
   constexpr int batch = batch_for<T>;
   auto& shared = shared_instance<Shared<T>>();

@@ -48,8 +48,9 @@ struct Partition {
 
 /// A block for each square of each stage.
 template <class T, class Product, Op op>
-__global__ void lay_out_kernel(Tile<const T> g, Tile<const T> v, int squares,
+__global__ void lay_out_kernel(MemberOffsets offsets, Tile<const T> g, Tile<const T> v, int squares,
                                typename Product::Right* stages) {
+  offsets.apply(g, v, squares, stages);
   const int square = blockIdx.x % (squares + 1);
   const auto entry = [&](Tile<const T> a, int i, int j) {
     const int row = blockIdx.x / (squares + 1) * side + LaneEntries<T, op>::column_of(i);
@@ -71,9 +72,11 @@ __device__ __forceinline__ void prefetch_chunk(Tile<T> c, int first_row, int chu
 
 /// f and g have up to `squares` times 32 columns.
 template <class T, class Product, Op op, int squares>
-__global__ __launch_bounds__(threads, 1) void pass_kernel(Partition partition, Trailing<T> matrix,
+__global__ __launch_bounds__(threads, 1) void pass_kernel(MemberOffsets offsets, Partition partition,
+                                                          Trailing<T> matrix,
                                                           const Stage<Product, squares>* stages, Terms<T> y,
                                                           Fault* fault) {
+  offsets.apply(partition, matrix, stages, y, fault);
   using Entries = LaneEntries<T, op>;
   using Chunk = Entries::Chunk;
   const Index begin = partition.first_chunk(blockIdx.x);
@@ -151,9 +154,10 @@ __global__ __launch_bounds__(threads, 1) void pass_kernel(Partition partition, T
 
 /// Ends `update_and_reflect`, with a block for each 32 rows of x.
 template <class T>
-__global__ __launch_bounds__(patch_threads) void reflect_panel_kernel(Trailing<T> x, Terms<const T> product,
-                                                                      Tile<const T> v, Tile<const T> t,
-                                                                      Tile<T> y) {
+__global__ __launch_bounds__(patch_threads) void reflect_panel_kernel(MemberOffsets offsets, Trailing<T> x,
+                                                                      Terms<const T> product, Tile<const T> v,
+                                                                      Tile<const T> t, Tile<T> y) {
+  offsets.apply(x, product, v, t, y);
   auto& left = shared_instance<PaddedPatch<T>>();
   auto& right = shared_instance<Patch<T>>();
   const Index first = Index{blockIdx.x} * patch_side;

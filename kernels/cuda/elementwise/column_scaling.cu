@@ -61,7 +61,7 @@ void measure_columns(const CudaContext& context, View<const T> source, Tile<doub
   constexpr Index most_parts = 16384;
   constexpr Index entries_per_part = 32;
   if (source.cols == 0) return;
-  check(cudaMemsetAsync(largest.data, 0, source.cols * sizeof(double), context.stream()));
+  set_to_zero(context, largest.data, source.cols * sizeof(double));
   const Index parts = std::min(ceil_div(source.rows, entries_per_part), most_parts);
   const bool by_columns = columns_are_denser(source);
   for_each_entry(context, by_columns ? parts : source.cols, by_columns ? source.cols : parts,

@@ -9,7 +9,9 @@ constexpr int warps = 8;
 constexpr int threads = warps * warp_size;
 
 template <class T>
-__global__ void gather_kernel(Tile<const Real<T>> source, const Index* order, Tile<T> target) {
+__global__ void gather_kernel(MemberOffsets offsets, Tile<const Real<T>> source, const Index* order,
+                              Tile<T> target) {
+  offsets.apply(source, order, target);
   const Index column = order[blockIdx.x];
   for (Index i = threadIdx.x; i < target.rows; i += threads) {
     target(i, blockIdx.x) = i < source.rows ? T(source(i, column)) : T{};
@@ -27,7 +29,8 @@ struct Pivot {
 };
 
 template <class T>
-__global__ void normalize_kernel(Tile<T> vectors, Tile<T> partner) {
+__global__ void normalize_kernel(MemberOffsets offsets, Tile<T> vectors, Tile<T> partner) {
+  offsets.apply(vectors, partner);
   __shared__ Pivot<Real<T>> best_of_warp[warps];
   T* column = &vectors(0, blockIdx.x);
   Pivot<Real<T>> best{-1, 0};

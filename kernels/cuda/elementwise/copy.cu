@@ -40,8 +40,9 @@ __device__ void read_patch(const View<const S>& source, Part part, Corner corner
 }
 
 template <class T>
-__global__ void measure_kernel(View<const T> source, Part part, double* magnitude, int highest,
-                               Fault* fault) {
+__global__ void measure_kernel(MemberOffsets offsets, View<const T> source, Part part, double* magnitude,
+                               int highest, Fault* fault) {
+  offsets.apply(source, part, magnitude, highest, fault);
   Real<T> maximum = 0;
   for (Index patch = blockIdx.x; patch < patch_count(source); patch += gridDim.x) {
     read_patch(source, part, corner_of(source, patch),
@@ -55,7 +56,9 @@ __global__ void measure_kernel(View<const T> source, Part part, double* magnitud
 }
 
 template <class S, class T>
-__global__ void copy_kernel(View<const S> source, Tile<T> target, Part part, Scaling scaling) {
+__global__ void copy_kernel(MemberOffsets offsets, View<const S> source, Tile<T> target, Part part,
+                            Scaling scaling) {
+  offsets.apply(source, target, part, scaling);
   // Both factors are powers of two, and in fp32's range if both types are.
   using R = std::common_type_t<Real<S>, Real<T>>;
   __shared__ S patch[side][side + 1];
@@ -91,7 +94,7 @@ struct FillEntry {
 template <class T>
 void measure(const CudaContext& context, View<const T> source, Part part, Tile<double> magnitude,
              int highest) {
-  check(cudaMemsetAsync(magnitude.data, 0, sizeof(double), context.stream()));
+  set_to_zero(context, magnitude.data, sizeof(double));
   const Index blocks = std::min<Index>(patch_count(source), 8 * context.limits().multiprocessors);
   launch(context, measure_kernel<Native<T>>, {blocks, warps * warp_size}, native(source), part,
          magnitude.data, highest, context.fault());

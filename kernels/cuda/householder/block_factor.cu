@@ -10,8 +10,10 @@ constexpr int threads = 256;
 
 /// `far_rows` is empty if shared memory holds a row.
 template <class T>
-__global__ __launch_bounds__(threads) void block_factor_kernel(Tile<const T> taus, Tile<const T> gram,
-                                                               Tile<T> t, Tile<T> far_rows) {
+__global__ __launch_bounds__(threads) void block_factor_kernel(MemberOffsets offsets, Tile<const T> taus,
+                                                               Tile<const T> gram, Tile<T> t,
+                                                               Tile<T> far_rows) {
+  offsets.apply(taus, gram, t, far_rows);
   const int width = static_cast<int>(t.cols);
   const int i = blockIdx.x;
   // An entry is the sum of t(i, k) gram(k, j) over the finished k, until it is finished itself.

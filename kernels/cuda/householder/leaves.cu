@@ -351,16 +351,19 @@ class Run {
 };
 
 template <class T, class Sum>
-__global__ __launch_bounds__(threads, 1) void cholesky_kernel(Tile<T> run, Tile<T> r, Tile<T> t,
-                                                              Slots<T> slots, Fault* fault) {
+__global__ __launch_bounds__(threads, 1) void cholesky_kernel(MemberOffsets offsets, Tile<T> run, Tile<T> r,
+                                                              Tile<T> t, Slots<T> slots, Fault* fault) {
+  offsets.apply(run, r, t, slots, fault);
   const int first_left = Run<T, Sum>(run, r, t, slots, fault).factor_by_cholesky();
   if (global_thread() == 0) *slots.first_left = first_left;
 }
 
 /// A run of one leaf needs only the shared memory of Householder's method.
 template <class T, bool overflows>
-__global__ __launch_bounds__(threads, 1) void householder_kernel(Tile<T> run, Tile<T> r, Tile<T> t,
-                                                                 Slots<T> slots, Fault* fault) {
+__global__ __launch_bounds__(threads, 1) void householder_kernel(MemberOffsets offsets, Tile<T> run,
+                                                                 Tile<T> r, Tile<T> t, Slots<T> slots,
+                                                                 Fault* fault) {
+  offsets.apply(run, r, t, slots, fault);
   const int first = slots.first_left == nullptr ? 0 : *slots.first_left;
   if (first < run.cols)
     Run<T, PlainSum>(run, r, t, slots, fault).template factor_by_householder<overflows>(first);

@@ -9,10 +9,11 @@ namespace eigentile::kernels {
 namespace {
 
 template <class T>
-__global__ __launch_bounds__(patch_threads, sizeof(T) > 8 ? 1 : 2) void update_kernel(Op op, Tile<const T> v,
-                                                                                      Tile<const T> t,
-                                                                                      Terms<const T> products,
-                                                                                      Tile<T> c) {
+__global__ __launch_bounds__(patch_threads,
+                             sizeof(T) > 8 ? 1 : 2) void update_kernel(MemberOffsets offsets, Op op,
+                                                                       Tile<const T> v, Tile<const T> t,
+                                                                       Terms<const T> products, Tile<T> c) {
+  offsets.apply(op, v, t, products, c);
   auto& factor = shared_instance<PaddedPatch<T>>();
   auto& weights = shared_instance<Patch<T>>();
   const int patches = static_cast<int>(ceil_div(c.cols, patch_side));

@@ -54,7 +54,8 @@ constexpr Index patch_count(Index rows, Index cols) { return ceil_div(rows, side
 /// Writes the terms that `add_terms` takes.
 template <class T>
 __global__ void __launch_bounds__(threads)
-    tall_product_kernel(Tile<const T> a, Tile<const T> b, Tile<T> terms) {
+    tall_product_kernel(MemberOffsets offsets, Tile<const T> a, Tile<const T> b, Tile<T> terms) {
+  offsets.apply(a, b, terms);
   constexpr int height = 4;
   constexpr int length = 8;
   constexpr int packs = share / Pack<T>::size;

@@ -1,4 +1,5 @@
 #include <eigentile/blas.hpp>
+#include <eigentile/detail/lockstep.hpp>
 
 #include "kernels/cuda/householder/tall_product.hpp"
 #include "kernels/cuda/product/cublas.hpp"
@@ -37,6 +38,16 @@ void gemm(const CudaContext& context, Op op_a, Op op_b, std::type_identity_t<T> 
   if (op_a == Op::adjoint && op_b == Op::none && alpha == T{1} && beta == T{} &&
       is_tall_product(a.rows, c.rows, c.cols, context.limits())) {
     return multiply_tall(context, a, b, c);
+  }
+  if (const detail::Lockstep* const lockstep = context.lockstep()) {
+    const auto stride = [&](const T* data) {
+      return lockstep->stride_at(data) / static_cast<Index>(sizeof(T));
+    };
+    return check(for_type<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64,
+                             cublasCgemmStridedBatched_64, cublasZgemmStridedBatched_64)(
+        context.cublas(), flag<T>(op_a), flag<T>(op_b), c.rows, c.cols, cols_of(op_a, a), Constant<T>{alpha},
+        pointer(a.data), leading(a), stride(a.data), pointer(b.data), leading(b), stride(b.data),
+        Constant<T>{beta}, pointer(c.data), c.ld, stride(c.data), lockstep->members()));
   }
   check(for_type<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64)(
       context.cublas(), flag<T>(op_a), flag<T>(op_b), c.rows, c.cols, cols_of(op_a, a), Constant<T>{alpha},

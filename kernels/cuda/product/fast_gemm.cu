@@ -150,9 +150,11 @@ __device__ __forceinline__ void share_out_registers() {
 
 /// `c` has the terms side by side.
 template <class Split, class T, Op op, bool on_hopper>
-__global__ __launch_bounds__(threads, 1) void product_kernel(Partition items, float alpha, Tile<const T> a,
+__global__ __launch_bounds__(threads, 1) void product_kernel(MemberOffsets offsets, Partition items,
+                                                             float alpha, Tile<const T> a,
                                                              const RightStep<Split>* b, bool accumulate,
                                                              Tile<T> c, Fault* fault) {
+  offsets.apply(items, alpha, a, b, accumulate, c, fault);
   using Product = SplitProduct<Split, step_cols, on_hopper>;
   constexpr int stages = stages_for<Split>(on_hopper);
   auto& shared = *dynamic_shared<Shared<Split, T, op, stages>>();
@@ -290,13 +292,15 @@ bool try_split_product(const CudaContext& context, Op op_a, Op op_b, float alpha
 
 /// Whether the tiles would be mostly full, and the work outlasts the extra launches.
 template <class T>
-bool is_worth_splitting(Index rows, Index cols, Index depth) {
+bool is_worth_splitting(Index rows, Index cols, Index depth, Index members) {
   constexpr Index least_work = Index{1} << 26;
   constexpr Index longest = std::numeric_limits<int>::max() / 4;
   cols *= parts_of<T>;
   depth *= parts_of<T>;
-  return std::min({rows, cols, depth}) >= 64 && std::max({rows, cols, depth}) <= longest &&
-         rows * cols >= least_work / depth;
+  // With few rows, a right operand far beyond the caches takes longer to split than to multiply.
+  if (rows < 2 * tile_rows && cols * depth > Index{1} << 23) return false;
+  return std::min(rows, cols) > 64 && depth >= 64 && std::max({rows, cols, depth}) <= longest &&
+         rows * cols >= least_work / (depth * members);
 }
 
 }  // namespace
@@ -308,7 +312,8 @@ void fast_gemm(const CudaContext& context, Entries entries, Op op_a, Op op_b, Re
     check_gemm(op_a, op_b, a, b, c);
     const auto attempt = entries == Entries::any ? try_split_product<Tf32Split, Native<T>>
                                                  : try_split_product<Fp16Split<1 << 12>, Native<T>>;
-    if ((beta == 0 || beta == 1) && is_worth_splitting<T>(c.rows, c.cols, cols_of(op_a, a)) &&
+    if ((beta == 0 || beta == 1) &&
+        is_worth_splitting<T>(c.rows, c.cols, cols_of(op_a, a), members_of(context)) &&
         attempt(context, op_a, op_b, alpha, native(a), native(b), beta == 1, native(c))) {
       return;
     }

@@ -54,7 +54,8 @@ void multiply_directly(const CudaContext& context, const Product<T>& first, Memb
 
 /// A warp for each entry of the sum.
 template <class T>
-__global__ void add_terms_kernel(Tile<const T> terms, Tile<T> sum, bool accumulate) {
+__global__ void add_terms_kernel(MemberOffsets offsets, Tile<const T> terms, Tile<T> sum, bool accumulate) {
+  offsets.apply(terms, sum, accumulate);
   const Index entry = global_thread() / warp_size;
   if (entry >= sum.rows * sum.cols) return;
   const Index i = entry % sum.rows;

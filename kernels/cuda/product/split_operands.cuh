@@ -19,9 +19,10 @@ using RightStep = SplitRight<Split, step_cols>;
 /// A block for each step of each 128 real columns of op(b), steps first. `conjugates_left` folds the
 /// conjugation of the other operand in.
 template <class Split, class T>
-__global__ __launch_bounds__(4 * step_cols) void split_right_kernel(Op op, Tile<const T> b,
-                                                                    bool conjugates_left, int steps,
-                                                                    RightStep<Split>* split) {
+__global__ __launch_bounds__(4 * step_cols) void split_right_kernel(MemberOffsets offsets, Op op,
+                                                                    Tile<const T> b, bool conjugates_left,
+                                                                    int steps, RightStep<Split>* split) {
+  offsets.apply(op, b, conjugates_left, steps, split);
   constexpr int parts = parts_of<T>;
   split[blockIdx.x].set([&](int i, int j) {
     const int term = (blockIdx.x % steps * step_depth + i) / parts;

@@ -82,8 +82,9 @@ struct Block {
 __device__ Index global_warp() { return global_thread() / warp_size; }
 
 template <class R>
-__global__ void sort_candidates(Level level, Tile<const double> diagonals, Tile<const R> vectors,
-                                Tile<const R> values, Candidate<R>* sorted) {
+__global__ void sort_candidates(MemberOffsets offsets, Level level, Tile<const double> diagonals,
+                                Tile<const R> vectors, Tile<const R> values, Candidate<R>* sorted) {
+  offsets.apply(level, diagonals, vectors, values, sorted);
   const Index position = global_warp();
   if (position >= level.size) return;
   const Node node = level.node_at(position);
@@ -95,8 +96,9 @@ __global__ void sort_candidates(Level level, Tile<const double> diagonals, Tile<
 
 /// Where rotations are needed, every lane runs the same scan and stores the same.
 template <class R>
-__global__ void deflate_nodes(Level level, Tile<const double> diagonals, const Candidate<R>* sorted,
-                              Tile<R> poles, Tile<Deflation<R>> deflation) {
+__global__ void deflate_nodes(MemberOffsets offsets, Level level, Tile<const double> diagonals,
+                              const Candidate<R>* sorted, Tile<R> poles, Tile<Deflation<R>> deflation) {
+  offsets.apply(level, diagonals, sorted, poles, deflation);
   const Index position = global_warp();
   if (position >= level.size) return;
   const Node node = level.node_at(position);
@@ -119,24 +121,27 @@ __global__ void deflate_nodes(Level level, Tile<const double> diagonals, const C
 }
 
 template <class R>
-__global__ void solve_kernel(Level level, Range positions, Equations<R> equations, Root<R>* roots,
-                             R* values) {
+__global__ void solve_kernel(MemberOffsets offsets, Level level, Range positions, Equations<R> equations,
+                             Root<R>* roots, R* values) {
+  offsets.apply(level, positions, equations, roots, values);
   const Index k = global_warp();
   if (k < positions.size())
     solve_position(Warp<R>(), level, positions.begin + k, equations, roots[k], values[k]);
 }
 
 template <class R>
-__global__ void refit_kernel(Level level, Range positions, Equations<R> equations, Tile<const Root<R>> roots,
-                             R* weights) {
+__global__ void refit_kernel(MemberOffsets offsets, Level level, Range positions, Equations<R> equations,
+                             Tile<const Root<R>> roots, R* weights) {
+  offsets.apply(level, positions, equations, roots, weights);
   const Index k = global_warp();
   if (k < positions.size())
     refit_position(Warp<R>(), level, positions.begin + k, equations, roots, weights[k]);
 }
 
 template <class R, class Team>
-__global__ void coefficients_kernel(Level level, Range positions, Side side, Solution<R> solution,
-                                    Tile<R> coefficients) {
+__global__ void coefficients_kernel(MemberOffsets offsets, Level level, Range positions, Side side,
+                                    Solution<R> solution, Tile<R> coefficients) {
+  offsets.apply(level, positions, side, solution, coefficients);
   const Index k = global_thread() / Team::lanes;
   if (k < positions.size())
     coefficients_at(Team(), level, positions.begin + k, side, solution, &coefficients(0, k));

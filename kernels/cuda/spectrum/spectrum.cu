@@ -44,8 +44,9 @@ __device__ int count_up_to(const SturmRow<R>* rows, int order, R x) {
 
 /// `points` lanes take each value, until its interval holds one number.
 template <class R>
-__global__ void multisect_kernel(Problem problem, const SturmRow<R>* rows, int order, Index first, int points,
-                                 Tile<double> values) {
+__global__ void multisect_kernel(MemberOffsets offsets, Problem problem, const SturmRow<R>* rows, int order,
+                                 Index first, int points, Tile<double> values) {
+  offsets.apply(problem, rows, order, first, points, values);
   using Ordinal = Ordinals<R>::Ordinal;
   const Index k = std::min(global_thread() / points, values.rows - 1);
   const int point = lane_id() % points;
@@ -68,7 +69,9 @@ __global__ void multisect_kernel(Problem problem, const SturmRow<R>* rows, int o
 }
 
 template <class R>
-__global__ void sort_kernel(R sign, Tile<const R> values, double* sorted, Index* order) {
+__global__ void sort_kernel(MemberOffsets offsets, R sign, Tile<const R> values, double* sorted,
+                            Index* order) {
+  offsets.apply(sign, values, sorted, order);
   const Index i = global_thread() / warp_size;
   if (i >= values.rows) return;
   const Index place = warp_rank({0, values.rows}, i, [&](Index k) { return sign * values[k]; });

@@ -38,8 +38,11 @@ class StreamExecutor final : public Executor {
         keeps_workspace_(options.keeps_workspace),
         cublas_bytes_(cublas_workspace_bytes(placement)),
         status_(reinterpret_cast<Fault*>(options.status)),
+        limits_(placement.gpu_limits()),
+        lockstep_(options.lockstep),
         streams_(gpu_.open_streams(call.stream())) {
-    if (status_ != nullptr) gpu_.while_current([&] { streams_->clear(bulk_stream, status_); });
+    if (status_ != nullptr)
+      gpu_.while_current([&] { streams_->clear(bulk_stream, status_, placement.members); });
   }
 
   Block make_workspace(detail::Layout layout) override {
@@ -85,6 +88,7 @@ class StreamExecutor final : public Executor {
       drain();
     }
     if (frees_now) arena_.release();
+    if (frees_now && lockstep_) kept_.clear();
     if (!waits_ || in_flight_.size() == 0) release_all();
     if (failure) std::rethrow_exception(failure);
   }
@@ -115,11 +119,14 @@ class StreamExecutor final : public Executor {
     cublasContext* cublas() const override {
       launched_.launches += 2;
       std::byte*& workspace = executor_.cublas_workspaces_[stream_];
-      if (workspace == nullptr) workspace = executor_.arena_.allocate(executor_.cublas_bytes_);
+      if (workspace == nullptr) workspace = executor_.allocate_for_all_members(executor_.cublas_bytes_);
       return executor_.streams_->cublas(stream_, {workspace, executor_.cublas_bytes_});
     }
     cusolverDnContext* cusolver() const override { return executor_.streams_->cusolver(stream_); }
-    GpuLimits limits() const override { return executor_.gpu_.limits(); }
+    GpuLimits limits() const override { return executor_.limits_; }
+    const detail::Lockstep* lockstep() const override {
+      return executor_.lockstep_ ? &*executor_.lockstep_ : nullptr;
+    }
     Fault* fault() const override {
       if (fault_ != nullptr) return fault_;
       Fault* const unread = scratch<Fault>(1).data;
@@ -144,6 +151,21 @@ class StreamExecutor final : public Executor {
     return block;
   }
 
+  Buffer new_block(std::size_t bytes) {
+    return for_both_streams(call_->allocate_workspace(static_cast<Index>(bytes), 1, 1));
+  }
+  std::byte* allocate_for_all_members(std::size_t bytes) {
+    return lockstep_ ? static_cast<std::byte*>(kept_.emplace_back(new_block(bytes)).get())
+                     : arena_.allocate(bytes);
+  }
+
+  double expected_seconds(const Task& task) const {
+    if (!lockstep_) return cost_model().seconds(task, &gpu_);
+    const auto members = static_cast<double>(lockstep_->members());
+    return prior_gpu_seconds(task.body->cost(), gpu_.speed().single_flops / members,
+                             gpu_.speed().bytes_per_second / members);
+  }
+
   void drain() noexcept {
     gpu_.while_current([&] { streams_->drain(); });
   }
@@ -163,14 +185,16 @@ class StreamExecutor final : public Executor {
     }
     const int stream = hazards_ && task.critical ? critical_stream : bulk_stream;
     if (hazards_) wait_for_other_stream(task, stream);
-    LaunchedTask& launched = in_flight_.add(stream, cost_model().seconds(task, &gpu_));
+    LaunchedTask& launched = in_flight_.add(stream, expected_seconds(task));
     if (waits_) {
       launched.task = std::move(owned);
       launched.start = streams_->record(stream, true);
     }
     // Even a codelet that throws may have launched kernels, which the call must wait for.
     try {
-      run(task, TaskContext(*this, stream, launched, waits_ ? task.graph->fault_word() : status_), stream);
+      run(task,
+          TaskContext(*this, stream, launched, waits_ && !lockstep_ ? task.graph->fault_word() : status_),
+          stream);
     } catch (...) {
       task.graph->fail(current_failure());
     }
@@ -221,9 +245,14 @@ class StreamExecutor final : public Executor {
   const bool keeps_workspace_;
   const std::size_t cublas_bytes_;
   Fault* const status_;
+  const GpuLimits limits_;
+  std::optional<detail::Lockstep> lockstep_;
   std::unique_ptr<CallStreams> streams_;
   Arena arena_{[this](std::size_t bytes) {
-    return for_both_streams(call_->allocate_workspace(static_cast<Index>(bytes), 1, 1));
+    if (!lockstep_) return new_block(bytes);
+    Buffer block = new_block(bytes * lockstep_->members());
+    lockstep_->add(block.get(), bytes, static_cast<Index>(bytes));
+    return block;
   }};
   /// The workspace that does not come from the arena.
   std::vector<Buffer> kept_;

@@ -9,7 +9,9 @@
 // queue. So a call can return at once, and a CUDA graph can capture it.
 #pragma once
 
+#include <eigentile/detail/lockstep.hpp>
 #include <eigentile/status.hpp>
+#include <optional>
 
 #include "runtime/graph/executor.hpp"
 #include "runtime/place/placement.hpp"
@@ -21,6 +23,8 @@ struct StreamOptions {
   Status* status = nullptr;
   /// The workspace matrices outlive the operation, as the reflectors of `qr_factor` do.
   bool keeps_workspace = false;
+  /// With the inputs, the results and the row of statuses, which then takes every failure.
+  std::optional<detail::Lockstep> lockstep{};
 };
 
 std::unique_ptr<Executor> make_stream_executor(const Call& call, const Placement& placement,

@@ -32,7 +32,7 @@ std::size_t TasksInFlight::launches(int stream) const {
 void TasksInFlight::record_times(int stream, LaunchedTask& launched, CallStreams& streams) {
   Task& task = *launched.task;
   task.kernel_seconds = streams.seconds_between(launched.start, launched.end);
-  cost_model().record(task, task.gpu, task.kernel_seconds);
+  if (task.graph->placement().members == 1) cost_model().record(task, task.gpu, task.kernel_seconds);
   if (!trace::is_on()) return;
   if (reference_ == nullptr) reference_ = launched.end;
   // A task ends before it is seen to, so the estimate only ever moves back, towards the promptest sighting.

@@ -54,8 +54,8 @@ class StreamPool::Loan final : public CallStreams {
     return libraries().cublas(handle(stream), workspace);
   }
   cusolverDnContext* cusolver(int stream) override { return libraries().cusolver(handle(stream)); }
-  void clear(int stream, Fault* fault) override {
-    check(cudaMemsetAsync(fault, 0, sizeof *fault, handle(stream)), "clearing a status");
+  void clear(int stream, Fault* faults, Index count) override {
+    check(cudaMemsetAsync(faults, 0, count * sizeof(Fault), handle(stream)), "clearing a status");
   }
 
   Event record(int stream, bool timed) override { return record_on(handle(stream), timed); }
