@@ -87,10 +87,11 @@ eigentile_status eigentile_lstsq(int64_t count, const eigentile_array* a, const 
                                  const eigentile_options* options) {
   return with_call(count, a, options, [&](Call& call) {
     call.add_b(b, call.a().rows);
-    call.run(
-        "lstsq",
-        {.rcond = rcond < 0 ? std::nullopt : std::optional(rcond), .all_residuals = residuals != nullptr},
-        {{"x", x}, {"residuals", residuals}, {"rank", rank}, {"s", s}});
+    call.run("lstsq",
+             {.rcond = rcond < 0 ? std::nullopt : std::optional(rcond),
+              .all_residuals = residuals != nullptr,
+              .values = s != nullptr},
+             {{"x", x}, {"residuals", residuals}, {"rank", rank}, {"s", s}});
   });
 }
 

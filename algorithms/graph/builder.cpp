@@ -26,7 +26,9 @@ GraphBuilder::GraphBuilder(const char* name, const Call& call, const Shape& shap
 
 GraphBuilder::GraphBuilder(const char* name, const Call& call, const runtime::Workload& workload,
                            const runtime::StreamOptions& options)
-    : graph_(runtime::start_operation(name, call, workload, options)) {
+    : graph_(runtime::start_operation(name, call, workload, options)),
+      may_read_back_(call.completion() == runtime::Completion::on_return),
+      stream_(call.execution().stream) {
   if (!placement().gpu_first) token_.emplace();
 }
 
@@ -70,6 +72,11 @@ void GraphBuilder::submit_fused() {
 }
 
 void GraphBuilder::wait_for_fewer_tasks_than(Index count) { graph_->wait_for_fewer_tasks_than(count); }
+
+bool GraphBuilder::has_succeeded_so_far() {
+  wait_for_fewer_tasks_than(1);
+  return !graph_->has_failed();
+}
 
 void GraphBuilder::keep(const detail::Block& matrix) {
   if (placement().in_windows() && !placement().out_of_core) graph_->keep(matrix);

@@ -56,6 +56,19 @@ class GraphBuilder {
   /// Fetches a result while the graph goes on. The tasks that write it have ended.
   void fetch(const detail::Block& result);
 
+  /// Whether the call waits for its results anyway, so that the rest of the graph may depend on some.
+  bool may_read_back() const { return may_read_back_; }
+  /// Waits for all tasks so far, and gives the entries of a column of workspace. None if the operation has
+  /// failed.
+  template <class T>
+  std::vector<T> read_back(const TiledMatrix<T>& column) {
+    if (!has_succeeded_so_far()) return {};
+    std::vector<T> entries(column.rows());
+    detail::copy_bytes(entries.data(), Device::host(), column.get().data(), column.device(),
+                       entries.size() * sizeof(T), stream_);
+    return entries;
+  }
+
   template <class T>
   TiledMatrix<T> workspace(Index rows, Index cols, Tiling tiling = {},
                            std::optional<Distribution> distribution = {}) const {
@@ -94,10 +107,13 @@ class GraphBuilder {
 
  private:
   void submit_fused();
+  bool has_succeeded_so_far();
   detail::Layout with_plans_tiles(detail::Layout layout) const;
   detail::Block make_workspace(const detail::Layout& layout, std::optional<Distribution> distribution) const;
 
   const std::shared_ptr<runtime::Graph> graph_;
+  const bool may_read_back_;
+  const Stream stream_;
   Plan plan_;
   /// Null unless tasks are being fused.
   const std::type_info* fused_name_ = nullptr;

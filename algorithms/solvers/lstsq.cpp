@@ -1,6 +1,6 @@
-// QR of the matrix, or of its adjoint if it is wide, leaves a square triangular system. It is solved in each
-// of the ways of kernels/least_squares/numerical_rank.hpp, and a task that knows the singular values chooses
-// among them.
+// QR of the matrix, or of its adjoint if it is wide, leaves a square triangular system. A call that waits
+// looks at its rank first, and at full rank only substitutes. Otherwise it is solved in each of the ways of
+// kernels/least_squares/numerical_rank.hpp, and a task that knows the singular values chooses among them.
 //
 // Each column of b and of a tall matrix is scaled by a power of two of its own. The least norm and the
 // singular values depend on the columns' units, so for those R's columns are brought back to one scale. That
@@ -9,6 +9,7 @@
 
 #include "algorithms/solvers/registry.hpp"
 #include "algorithms/stages/column_scaling.hpp"
+#include "algorithms/stages/condition_bound.hpp"
 #include "algorithms/stages/normalized_matrix.hpp"
 #include "algorithms/stages/tiled_blas.hpp"
 #include "codelets/batch/lstsq.hpp"
@@ -26,8 +27,8 @@ template <class T>
 class TiledFit {
  public:
   /// Loads both matrices, and factors the first.
-  TiledFit(GraphBuilder& graph, const Source<T>& a, const Source<T>& b)
-      : graph_(graph), a_(a), wide_(a.rows() < a.cols()), k_(std::min(a.rows(), a.cols())) {
+  TiledFit(GraphBuilder& graph, const Source<T>& a, const Source<T>& b, double rcond)
+      : graph_(graph), a_(a), rcond_(rcond), wide_(a.rows() < a.cols()), k_(std::min(a.rows(), a.cols())) {
     graph.stage("load");
     of_b_ = measure_columns(graph, b, graph.slabs());
     c_ = graph.workspace<T>(b.rows(), b.cols(), graph.slabs());
@@ -40,23 +41,38 @@ class TiledFit {
     if (!wide_) qr_->apply(graph, Side::left, Op::adjoint, c_);
     r_ = graph.workspace<T>(k_, k_, graph.slabs());
     qr_->copy_r(graph, r_);
+    if (k_ > 0 && kernels::may_need_pivoting(rcond))
+      normalized_.emplace(graph, wide_ ? a_ : Source<T>{r_}, of_a_);
+    decision_ = graph.workspace<kernels::RankDecision>(1, 1);
   }
 
-  void solve(double rcond, const Region<T>& x, const Region<Index>& rank) {
-    decompose_unscaled();
-    std::optional<NormalizedMatrix<T>> normalized;
-    if (k_ > 0 && kernels::may_need_pivoting(rcond))
-      normalized.emplace(graph_, wide_ ? a_ : Source<T>{r_}, of_a_);
-    const bool by_normalized = normalized && kernels::needs_normalized_values(rcond);
-    const Region<double> normalized_values =
-        by_normalized ? normalized->singular_values(graph_) : Region<double>{};
-    graph_.stage("solve");
-    decision_ = graph_.workspace<kernels::RankDecision>(1, 1);
-    graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values_, normalized_values,
-                                        rcond == 0 ? diagonal_of_r() : Region<double>{}, largest_, decision_,
-                                        rank);
+  /// With no singular vectors. False if they are needed, or the call cannot wait to find out.
+  bool solve_at_full_rank(const Region<T>& x, const Region<Index>& rank) {
+    // Only the default cut-off ensures that R suits substitution in any right-hand side, as refinement needs.
+    const bool is_safe = kernels::needs_normalized_values(rcond_);
+    if (!graph_.may_read_back() || k_ == 0 || x.empty() ||
+        (!is_safe && kernels::is_very_wide(k_, x.rows())) || !suits_substitution(rank))
+      return false;
+    const Region<T> solution = copy_of_sides();
+    substitute(graph_, wide_ ? Op::adjoint : Op::none, r_, solution);
+    if (!is_safe && !std::isfinite(largest_column_norm(graph_, solution))) return false;
+    if (wide_) {
+      const Region<T> y = graph_.workspace<T>(x.rows(), x.cols(), graph_.slabs());
+      copy(graph_, Source<T>{solution}, y.row_block({0, k_}));
+      finish_wide(y, x);
+    } else {
+      rescale(graph_, Source<T>{solution}, {{of_b_, Per::column}, {of_a_, Per::row}}, x);
+    }
+    return true;
+  }
+
+  void solve_at_any_rank(const Region<T>& x, const Region<Index>& rank) {
+    u_ = graph_.workspace<T>(k_, k_, graph_.slabs());
+    v_ = graph_.workspace<T>(k_, k_, graph_.slabs());
+    values_ = decompose_unscaled(u_, v_);
+    decide(rcond_, rcond_ == 0 ? diagonal_of_r() : values_, rank);
     wide_ ? solve_wide(x) : solve_tall(x);
-    if (normalized) normalized->fit(graph_, decision_, c_.row_block({0, k_}), of_b_, x, rank);
+    if (normalized_) normalized_->fit(graph_, decision_, c_.row_block({0, k_}), of_b_, x, rank);
   }
 
   /// From the solution that the caller gets. Nothing may be solved after it.
@@ -76,8 +92,10 @@ class TiledFit {
     }
   }
 
+  /// Those that come with vectors would have other bits, which must not depend on whether the call waits.
   void deliver_singular_values(const Region<Real<T>>& result) {
-    deliver_values(graph_, values_, largest_, result);
+    if (values_alone_.empty()) values_alone_ = decompose_unscaled({}, {});
+    deliver_values(graph_, values_alone_, largest_, result);
   }
 
  private:
@@ -89,13 +107,39 @@ class TiledFit {
   }
 
   /// The SVD of R, or of its adjoint, in the caller's units over the largest magnitude.
-  void decompose_unscaled() {
+  Region<double> decompose_unscaled(const Region<T>& u, const Region<T>& v) {
     const Region<T> work = graph_.workspace<T>(k_, k_, two_sided_tiling(graph_));
-    u_ = graph_.workspace<T>(k_, k_, graph_.slabs());
-    v_ = graph_.workspace<T>(k_, k_, graph_.slabs());
     rescale(graph_, Source<T>{r_}.adjoint(wide_),
             wide_ ? Rescaling{} : Rescaling{{of_a_, Per::column}, {largest_}}, work);
-    values_ = decompose(graph_, work, u_, v_);
+    return decompose(graph_, work, u, v);
+  }
+
+  /// `values` are the singular values in the caller's units, or with an `rcond` of zero R's diagonal.
+  void decide(double rcond, const Region<double>& values, const Region<Index>& rank) {
+    if (normalized_ && kernels::needs_normalized_values(rcond) && normalized_values_.empty())
+      normalized_values_ = normalized_->singular_values(graph_);
+    graph_.stage("solve");
+    graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values, normalized_values_,
+                                        rcond == 0 ? values : Region<double>{}, largest_, decision_, rank);
+  }
+
+  /// Decides from the least that shows whether substitution is the method, and waits for that.
+  bool suits_substitution(const Region<Index>& rank) {
+    graph_.stage("find the rank");
+    const bool by_normalized_alone = !wide_ && kernels::needs_normalized_values(rcond_);
+    const double limit = 1 / kernels::rank_rule<T>(k_, rcond_).default_cutoff();
+    if (rcond_ == 0 ||
+        (by_normalized_alone && is_surely_conditioned_below(graph_, normalized_->entries(), limit))) {
+      decide(0, diagonal_of_r(), rank);
+    } else if (by_normalized_alone) {
+      normalized_values_ = normalized_->singular_values(graph_);
+      decide(rcond_, normalized_values_, rank);
+    } else {
+      values_alone_ = decompose_unscaled({}, {});
+      decide(rcond_, values_alone_, rank);
+    }
+    const auto decided = graph_.read_back(decision_);
+    return !decided.empty() && decided[0].method == kernels::FitMethod::substitution;
   }
 
   Region<double> diagonal_of_r() {
@@ -109,13 +153,18 @@ class TiledFit {
     const Region<T> y = graph_.workspace<T>(k_, x.cols(), graph_.slabs());
     solve_by_svd(0, c_.row_block({0, k_}), y);
     rescale(graph_, Source<T>{y}, {{of_b_, Per::column}, {largest_}}, x);
-    prefer_substitution(x);
+    prefer_substitution(copy_of_sides(), x);
   }
 
   void solve_wide(const Region<T>& x) {
     const Region<T> y = graph_.workspace<T>(x.rows(), x.cols(), graph_.slabs());
     solve_by_svd(0, c_, y.row_block({0, k_}));
-    prefer_substitution(y.row_block({0, k_}));
+    prefer_substitution(copy_of_sides(), y.row_block({0, k_}));
+    finish_wide(y, x);
+  }
+
+  /// From the solution of the triangular system, in the first rows of y.
+  void finish_wide(const Region<T>& y, const Region<T>& x) {
     expand(y);
     if (kernels::is_very_wide(k_, x.rows()) && x.cols() > 0) refine(y);
     rescale(graph_, Source<T>{y}, {{of_b_, Per::column}, {largest_}}, x);
@@ -130,8 +179,8 @@ class TiledFit {
   }
 
   /// The solution of a tall matrix is in the caller's units, and that of a wide one is still scaled.
-  void prefer_substitution(const Region<T>& solution) {
-    const Region<T> substituted = copy_of_sides();
+  /// Overwrites the right-hand sides.
+  void prefer_substitution(const Region<T>& substituted, const Region<T>& solution) {
     substitute(graph_, wide_ ? Op::adjoint : Op::none, r_, substituted);
     for (const Range cols : split(solution.empty() ? 0 : solution.cols(), graph_.plan().uncut_columns)) {
       graph_.submit<codelets::PreferSubstitution<T>>(
@@ -166,7 +215,13 @@ class TiledFit {
       }
     }
     const Region<T> step = graph_.workspace<T>(y.rows(), y.cols(), graph_.slabs());
-    solve_by_svd(kernels::refinement_cutoff<T>, misfit, step.row_block({0, k_}));
+    if (u_.empty()) {
+      substitute(graph_, Op::adjoint, r_, misfit);
+      copy(graph_, Source<T>{misfit}, step.row_block({0, k_}));
+    } else {
+      solve_by_svd(kernels::refinement_cutoff<T>, misfit, step.row_block({0, k_}));
+      if (kernels::needs_normalized_values(rcond_)) prefer_substitution(misfit, step.row_block({0, k_}));
+    }
     expand(step);
     for_each_slab(graph_, y, [&](Range rows, Range cols) {
       graph_.submit<codelets::Add<T>>(step.block(rows, cols), y.block(rows, cols));
@@ -175,6 +230,7 @@ class TiledFit {
 
   GraphBuilder& graph_;
   Source<T> a_;
+  double rcond_;
   bool wide_;
   Index k_;
   /// The magnitudes of the columns of a and of b, and the largest in a.
@@ -183,7 +239,9 @@ class TiledFit {
   Region<T> c_;
   std::optional<TiledQr<T>> qr_;
   Region<T> r_, u_, v_;
-  Region<double> values_;
+  std::optional<NormalizedMatrix<T>> normalized_;
+  /// Like u and v, these are empty until they are needed.
+  Region<double> values_, values_alone_, normalized_values_;
   TiledMatrix<kernels::RankDecision> decision_;
 };
 
@@ -222,7 +280,7 @@ class LstsqSolver final : public Solver {
     shape.extra_entries = extra_entries<T>(m, n, sides, rcond(), options.all_residuals);
     return {{ResultShape::matrix<T>(n, sides),
              ResultShape::vector<Real<T>>(options.all_residuals || m > n ? sides : 0),
-             ResultShape::scalar<Index>(), ResultShape::vector<Real<T>>(k)},
+             ResultShape::scalar<Index>(), ResultShape::vector<Real<T>>(options.values ? k : 0)},
             shape,
             codelets::batch::lstsq_work<T>(m, n, sides),
             // Only the batch kernel refines an ill-conditioned fit.
@@ -249,11 +307,11 @@ class LstsqSolver final : public Solver {
 
 template <class T>
 void lstsq(GraphBuilder& graph, const Source<T>& a, const Source<T>& b, double rcond, const Fit<T>& fit) {
-  TiledFit<T> tiled(graph, a, b);
-  tiled.solve(rcond, fit.x, fit.rank);
+  TiledFit<T> tiled(graph, a, b, rcond);
+  if (!tiled.solve_at_full_rank(fit.x, fit.rank)) tiled.solve_at_any_rank(fit.x, fit.rank);
   graph.stage("finish");
   if (!fit.residuals.empty()) tiled.find_residuals(fit.x, fit.residuals);
-  tiled.deliver_singular_values(fit.singular_values);
+  if (!fit.singular_values.empty()) tiled.deliver_singular_values(fit.singular_values);
 }
 
 std::unique_ptr<Solver> make_lstsq(detail::Type type, const Options& options) {

@@ -7,7 +7,7 @@ namespace eigentile::algorithms {
 template <class T>
 struct Fit {
   Region<T> x;
-  /// May be empty.
+  /// May be empty, as may the singular values.
   Region<Real<T>> residuals;
   Region<Index> rank;
   Region<Real<T>> singular_values;

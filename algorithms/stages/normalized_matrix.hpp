@@ -35,6 +35,8 @@ class NormalizedMatrix {
     }
   }
 
+  const Region<T>& entries() const { return a_; }
+
   Region<double> singular_values(GraphBuilder& graph) const {
     const Index k = a_.rows();
     const Index n = a_.cols();

@@ -75,7 +75,10 @@ void lstsq(const A& a, const B& b, const OutputOf<A>& x, const Output<Real<T>>& 
            const LstsqOptions& options = {}, const Execution& execution = {},
            const Output<Status>& statuses = {}) {
   detail::solve_into(
-      {"lstsq", {.rcond = options.rcond, .all_residuals = residuals.array.has_value()}},
+      {"lstsq",
+       {.rcond = options.rcond,
+        .all_residuals = residuals.array.has_value(),
+        .values = singular_values.array.has_value()}},
       {detail::array_of(a), detail::array_of(b)},
       detail::OutputArrays{x.array, residuals.array, rank.array, singular_values.array, statuses.array},
       execution);

@@ -94,7 +94,7 @@ struct LeastSquares {
     }
     if (!out.residuals.empty()) find_residuals(team, k);
     const ScaleFactor to_values = exponent_ratio(largest[k][0], 1);
-    team.for_each(s.rows, 1,
+    team.for_each(out.singular_values.rows, 1,
                   [&](Index i, Index) { out.singular_values[k][i] = scaled<R>(s[k][i], to_values); });
     team.once([&] {
       out.ranks[k] = rank;

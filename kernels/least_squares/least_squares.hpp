@@ -1,6 +1,7 @@
 // The steps of least squares around its factorisations. Singular values descend.
 #pragma once
 
+#include <cstdint>
 #include <eigentile/context.hpp>
 #include <limits>
 
@@ -84,7 +85,20 @@ template <class T>
 void fit_pivoted(const CudaContext&, ConstTile<RankDecision>, PivotedQr<const T>, ConstTile<Index> rank,
                  ConstTile<T> c, ConstTile<double> sides, Tile<T> x);
 
-/// The `unscaled_squares` of each column of c.
+/// Pseudo-random, uniform between -1 and 1, and the same on every device. It is SplitMix64 of the position.
+constexpr float probe_entry(Index i, Index j) {
+  auto z = static_cast<std::uint64_t>((j << 40) + i + 1) * 0x9E3779B97F4A7C15;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
+  z = (z ^ z >> 27) * 0x94D049BB133111EB;
+  return static_cast<float>(z >> 40) * 0x1p-23F - 1;
+}
+
+template <class T>
+void fill_with_probes(const CpuContext&, Tile<T> probes);
+template <class T>
+void fill_with_probes(const CudaContext&, Tile<T> probes);
+
+/// The `unscaled_squares` of each column of c. No magnitudes stand for ones.
 template <class T>
 void squared_column_norms(const CpuContext&, ConstTile<T> c, ConstTile<double> magnitudes,
                           Tile<Real<T>> norms);

@@ -168,8 +168,8 @@ nb::list describe(const Routine& routine, const nb::tuple& operands) {
 }
 
 void make_routine(Routine* self, std::string_view name, bool with_statuses, bool vectors, bool full,
-                  bool upper, std::optional<double> rcond) {
-  new (self) Routine{routine_of(name, with_statuses, vectors, full, upper, rcond)};
+                  bool upper, std::optional<double> rcond, bool values) {
+  new (self) Routine{routine_of(name, with_statuses, vectors, full, upper, rcond, values)};
 }
 
 void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, bool deterministic,
@@ -186,12 +186,13 @@ void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, 
 }  // namespace
 
 Routine routine_of(std::string_view name, bool with_statuses, bool vectors, bool full, bool upper,
-                   std::optional<double> rcond) {
+                   std::optional<double> rcond, bool values) {
   return {name,
           {.vectors = vectors,
            .full = full,
            .triangle = upper ? Triangle::upper : Triangle::lower,
            .rcond = rcond,
+           .values = values,
            .row_major = true},
           with_statuses};
 }
@@ -201,7 +202,8 @@ void bind_call(nb::module_& module) {
   // The routine's name is a view of the string.
   nb::class_<Routine>(module, "Routine")
       .def("__init__", make_routine, nb::keep_alive<1, 2>(), arg("name"), arg("with_statuses"),
-           arg("vectors") = true, arg("full") = false, arg("upper") = false, arg("rcond") = nb::none());
+           arg("vectors") = true, arg("full") = false, arg("upper") = false, arg("rcond") = nb::none(),
+           arg("values") = true);
   nb::class_<Call>(module, "Call")
       .def("__init__", make_call, arg("stream") = 0, arg("wait") = true, arg("stay_on_host") = false,
            arg("deterministic") = false, arg("from_dlpack") = nb::none(), arg("memory") = nb::none(),

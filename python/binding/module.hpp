@@ -11,7 +11,7 @@ namespace nb = nanobind;
 
 /// From the options that Python gives, directly or through XLA.
 detail::Routine routine_of(std::string_view name, bool with_statuses, bool vectors, bool full, bool upper,
-                           std::optional<double> rcond);
+                           std::optional<double> rcond, bool values);
 
 void bind_arrays(nb::module_& module);
 void bind_call(nb::module_& module);

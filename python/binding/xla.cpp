@@ -46,7 +46,7 @@ detail::Routine read_routine(const ffi::Dictionary& attributes) {
   const auto rcond = attributes.get<double>("rcond");
   return routine_of(value_of(attributes.get<std::string_view>("name")), flag("with_statuses"),
                     flag("vectors"), flag("full"), flag("upper"),
-                    rcond.has_value() ? std::optional(*rcond) : std::nullopt);
+                    rcond.has_value() ? std::optional(*rcond) : std::nullopt, flag("values"));
 }
 
 /// Python has declared each buffer with the very layout that the routine wants.

@@ -26,6 +26,7 @@ class Routine:
         full: bool = False,
         upper: bool = False,
         rcond: float | None = None,
+        values: bool = True,
     ) -> None: ...
 
 class Call:

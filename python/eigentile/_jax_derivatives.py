@@ -135,12 +135,12 @@ def _qr(complete: bool, with_q: bool, a: Array, da: Array) -> Pair:
     return [q, r, info], [q @ turn if a.shape[-2] == k else scaled + q @ (turn - projected), dr]
 
 
-def _lstsq(rcond: float | None, a: Array, b: Array, da: Array, db: Array) -> Pair:
+def _lstsq(rcond: float | None, values: bool, a: Array, b: Array, da: Array, db: Array) -> Pair:
     """At a constant rank (Golub and Pereyra, 1973), with a pseudo-inverse from the solver itself."""
-    results = x, residuals, rank, _, _ = solve("lstsq", (rcond,), a, b)
+    results = x, residuals, rank, _, _ = solve("lstsq", (rcond, values), a, b)
     u, s, vh, _ = solve("svd", (False, True), a)
     q = solve("qr", (False, True), a)[0]
-    p = solve("lstsq", (rcond,), a, q)[0] @ _h(q)
+    p = solve("lstsq", (rcond, False), a, q)[0] @ _h(q)
     projected, rank_of_each = _h(u) @ da @ _h(vh), rank[..., None, None]
 
     # Scaled, so that nothing has the square of a's magnitude.

@@ -42,6 +42,7 @@ def call(name: str, options: tuple[Any, ...], *operands: Array) -> list[Array]:
         "name": name,
         "with_statuses": is_solver,
         "vectors": True,
+        "values": True,
         "full": False,
         "upper": False,
     }

@@ -203,7 +203,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     and the number of rows. With `rcond`, singular values up to `rcond` times the largest count as zero: 0
     cuts off only exact zeros, and a negative value stands for the unit roundoff of the computation.
     """
-    x, residuals, rank, s = _lstsq(a, b, rcond, False)
+    x, residuals, rank, s = solve_lstsq(a, b, rcond, False)
     return x, residuals, rank, s
 
 
@@ -213,10 +213,10 @@ def lstsq_ex(a: Array, b: Array, rcond: float | None = None) -> LstsqEx:
     No shape depends on the data, so a tall matrix has residuals at any rank. A list is the exception: its
     ranks are integers, for which the call waits.
     """
-    return LstsqEx(*_lstsq(a, b, rcond, True))
+    return LstsqEx(*solve_lstsq(a, b, rcond, True))
 
 
-def _lstsq(a: Array, b: Array, rcond: float | None, info: bool) -> list[Array]:
+def solve_lstsq(a: Array, b: Array, rcond: float | None, info: bool, values: bool = True) -> list[Array]:
     as_list = is_matrix_list(a, b)
     if as_list and len(a) != len(b):
         raise LinAlgError(f"Incompatible dimensions: {len(a)} matrices and {len(b)} right sides")
@@ -229,7 +229,7 @@ def _lstsq(a: Array, b: Array, rcond: float | None, info: bool) -> list[Array]:
 
     operands = (matrices, sides) if as_list else (matrices[0], sides[0])
     x, residuals, rank, *rest = framework.solve(
-        "lstsq", operands, (None if rcond is None else float(rcond),), info
+        "lstsq", operands, (None if rcond is None else float(rcond), values), info
     )
     if as_list:
         x = [part if side.ndim == 2 else part[:, 0] for part, side in zip(x, given, strict=True)]

@@ -9,7 +9,7 @@ from ._results import Status
 OPTIONS: dict[str, tuple[str, ...]] = {
     "eig": ("vectors",),
     "eigh": ("upper", "vectors"),
-    "lstsq": ("rcond",),
+    "lstsq": ("rcond", "values"),
     "matmul": (),
     "qr": ("full", "vectors"),
     "qr_raw": (),

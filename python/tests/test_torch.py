@@ -82,7 +82,11 @@ def test_options(device, shape):
 )
 def test_lstsq(device, a, b):
     a, b = tensor(random(a)), tensor(random(b, seed=1))
-    result, expected = ours.lstsq(a.to(device), b.to(device)), torch.linalg.lstsq(a, b, driver="gelsd")
+    result = ours.lstsq(a.to(device), b.to(device), driver="gelsd")
+    expected = torch.linalg.lstsq(a, b, driver="gelsd")
+    plain = ours.lstsq(a.to(device), b.to(device))
+    assert plain.singular_values.shape == torch.linalg.lstsq(a, b).singular_values.shape
+    assert_close(plain.solution, result.solution)
     assert_close(result.solution.cpu(), expected.solution)
     assert_close(result.residuals.cpu(), expected.residuals)
     assert_close(result.singular_values.cpu(), expected.singular_values.expand_as(result.singular_values))

@@ -67,10 +67,13 @@ def test_gradcheck_of_matmul(device, a, b, dtype):
 @pytest.mark.parametrize("a, b", [((4, 2), (4,)), ((2, 2, 4), (1, 2, 3))])
 def test_gradcheck_of_lstsq(device, a, b, dtype):
     def fit(a, b):
-        result = ours.lstsq(a, b)
+        result = ours.lstsq(a, b, driver="gelsd")
         return result.solution, result.residuals, result.singular_values
 
     check_derivatives(fit, leaf(a, dtype, device), leaf(b, dtype, device, 1))
+    check_derivatives(
+        lambda a, b: ours.lstsq(a, b).solution, leaf(a, dtype, device), leaf(b, dtype, device, 1)
+    )
 
 
 def test_gradcheck_of_the_other_modes():
@@ -204,8 +207,8 @@ def test_torch_func(name, transform):
         ("svd", [(3, 4)], (False, True, False)),
         ("qr", [(4, 3)], (False, True, False)),
         ("qr", [(4, 3)], (True, False, True)),
-        ("lstsq", [(4, 3), (4, 2)], (None, True)),
-        ("lstsq", [(3, 4), (3, 2)], (0.1, False)),
+        ("lstsq", [(4, 3), (4, 2)], (None, True, True)),
+        ("lstsq", [(3, 4), (3, 2)], (0.1, False, False)),
         ("pinv", [(4, 3)], (None,)),
         ("pinv", [(3, 4)], (0.1,)),
         ("matmul", [(4, 3), (3, 2)], ()),

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "tests/solvers/properties.hpp"
+#include "tests/support/test_matrices.hpp"
 
 namespace eigentile::test {
 namespace {
@@ -239,6 +240,45 @@ TEST_P(LeastSquares, AnRcondOfZeroCutsOffOnlyWhatIsExactlySingular) {
       {"a row of zeros", Dense{{1, 2, 2}, {0, 0, 0}}, column({1, 2, 2}), 1}};
   for (const Problem& problem : problems) {
     for (const Precision& type : precisions) expect_solved(type, problem, {.rcond = 0});
+  }
+}
+
+/// One singular value is a multiple of the cut-off, and the others are one.
+TEST_P(LeastSquares, ComputesNoMoreOfTheSvdThanTheRankNeeds) {
+  constexpr Index n = 150;
+  const auto has_stage = [](std::string_view name) {
+    return std::ranges::count(last_report().stages, name, &StageReport::name) > 0;
+  };
+  for_each_scalar([&]<class T>() {
+    for (const double multiple : {1000.0, 4.0, 1.15, 0.85}) {
+      SCOPED_TRACE(multiple);
+      std::vector<double> values(n, 1);
+      values.back() = multiple * 200 * epsilon<T>;
+      const Matrix<T> a = narrow<T>(with_spectrum({n + 20, n, is_complex<T>}, values), device());
+      const Matrix<T> b = narrow<T>(random<T>(n + 20, 3), device());
+      const Matrix<T> x(n, 3, device());
+      const Matrix<Index> rank(1, 1, device());
+      into::lstsq(a, b, x, {}, rank, {}, {}, {.tiling = Tiling{0, 64}});
+      EXPECT_EQ(has_stage("find values"), multiple < 2);
+      EXPECT_EQ(has_stage("divide and conquer"), multiple < 1);
+      EXPECT_EQ(rank.to(Device::host())[0], multiple < 1 ? n - 1 : n);
+      EXPECT_TRUE(valid_lstsq(widen(a), widen(b), widen(x), epsilon<T>) || multiple < 1);
+    }
+  });
+}
+
+/// One that waits reads the rank back, and takes a shorter graph.
+TEST_P(LeastSquares, GivesTheSameBitsWithoutWaiting) {
+  const Execution execution{.tiling = Tiling{0, 32}, .deterministic = true};
+  for (const auto& [m, n] : {std::pair(90, 50), {50, 90}, {40, 400}}) {
+    const Matrix<float> a = narrow<float>(random<float>(m, n), device());
+    const Matrix<float> b = narrow<float>(random<float>(m, 2, 2), device());
+    const auto fit = lstsq(a, b, {}, execution);
+    const auto future = async::lstsq(a, b, {}, execution);
+    // A GPU runs the two forms on different executors.
+    const double tolerance = device().is_gpu() ? 100 * epsilon<float> : 0;
+    EXPECT_TRUE(close(widen(future.x.get()), widen(fit.x), tolerance));
+    EXPECT_TRUE(close(widen(future.singular_values.get()), widen(fit.singular_values), tolerance));
   }
 }
 

@@ -20,6 +20,8 @@ struct Options {
   std::optional<double> rcond{};
   /// Residuals for any shape, and not only for a tall matrix.
   bool all_residuals = false;
+  /// The singular values of a fit. Without them that result has no entries.
+  bool values = true;
   /// A product in C's order, which has row-major members.
   bool row_major = false;
 };

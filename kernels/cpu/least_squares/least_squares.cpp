@@ -61,7 +61,14 @@ void squared_column_norms(const CpuContext&, ConstTile<T> c, ConstTile<double> m
   for (Index j = 0; j < c.cols; ++j) {
     double sum = 0;
     for (Index i = 0; i < c.rows; ++i) sum += wide_square(c(i, j));
-    norms[j] = unscaled_squares<Real<T>>(sum, magnitudes[j]);
+    norms[j] = unscaled_squares<Real<T>>(sum, magnitudes.empty() ? 1 : magnitudes[j]);
+  }
+}
+
+template <class T>
+void fill_with_probes(const CpuContext&, Tile<T> probes) {
+  for (Index j = 0; j < probes.cols; ++j) {
+    for (Index i = 0; i < probes.rows; ++i) probes(i, j) = probe_entry(i, j);
   }
 }
 
@@ -74,6 +81,7 @@ void squared_column_norms(const CpuContext&, ConstTile<T> c, ConstTile<double> m
   template void factor_pivoted<T>(const CpuContext&, ConstTile<RankDecision>, PivotedQr<T>, Tile<Index>);   \
   template void fit_pivoted<T>(const CpuContext&, ConstTile<RankDecision>, PivotedQr<const T>,              \
                                ConstTile<Index>, ConstTile<T>, ConstTile<double>, Tile<T>);                 \
+  template void fill_with_probes<T>(const CpuContext&, Tile<T>);                                            \
   template void squared_column_norms<T>(const CpuContext&, ConstTile<T>, ConstTile<double>, Tile<Real<T>>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -68,14 +68,21 @@ __global__ void __launch_bounds__(largest_team)
 }
 
 template <class T>
-__global__ void norms_kernel(Tile<const T> c, const double* magnitudes, Real<T>* norms) {
+__global__ void norms_kernel(Tile<const T> c, Tile<const double> magnitudes, Real<T>* norms) {
   const Index j = global_thread() / warp_size;
   if (j >= c.cols) return;
   double sum = 0;
   for (Index i = lane_id(); i < c.rows; i += warp_size) sum += wide_square(c(i, j));
   sum = warp_sum(sum);
-  if (lane_id() == 0) norms[j] = unscaled_squares<Real<T>>(sum, magnitudes[j]);
+  if (lane_id() == 0) norms[j] = unscaled_squares<Real<T>>(sum, magnitudes.empty() ? 1 : magnitudes[j]);
 }
+
+template <class T>
+struct ProbeEntry {
+  Tile<T> probes;
+
+  __device__ void operator()(Index i, Index j) const { probes(i, j) = probe_entry(i, j); }
+};
 
 }  // namespace
 
@@ -121,8 +128,13 @@ void fit_pivoted(const CudaContext& context, ConstTile<RankDecision> decision, P
 template <class T>
 void squared_column_norms(const CudaContext& context, ConstTile<T> c, ConstTile<double> magnitudes,
                           Tile<Real<T>> norms) {
-  launch(context, norms_kernel<Native<T>>, one_per_item(c.cols, warp_size), native(c), magnitudes.data,
+  launch(context, norms_kernel<Native<T>>, one_per_item(c.cols, warp_size), native(c), magnitudes,
          norms.data);
+}
+
+template <class T>
+void fill_with_probes(const CudaContext& context, Tile<T> probes) {
+  for_each_entry(context, probes.rows, probes.cols, ProbeEntry<Native<T>>{native(probes)});
 }
 
 #define INSTANTIATE(T)                                                                                       \
@@ -134,6 +146,7 @@ void squared_column_norms(const CudaContext& context, ConstTile<T> c, ConstTile<
   template void factor_pivoted<T>(const CudaContext&, ConstTile<RankDecision>, PivotedQr<T>, Tile<Index>);   \
   template void fit_pivoted<T>(const CudaContext&, ConstTile<RankDecision>, PivotedQr<const T>,              \
                                ConstTile<Index>, ConstTile<T>, ConstTile<double>, Tile<T>);                  \
+  template void fill_with_probes<T>(const CudaContext&, Tile<T>);                                            \
   template void squared_column_norms<T>(const CudaContext&, ConstTile<T>, ConstTile<double>, Tile<Real<T>>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -52,7 +52,9 @@ def eigh(A: _Matrices, UPLO: str = "L", *, out: _Out = None) -> Any:
 
 def eigh_ex(A: _Matrices, UPLO: str = "L") -> _results.EigenEx:
     """As `eigh`, with `info`."""
-    return _results.EigenEx(*_call(_operators.eigh, None, _matrices(A, square=True), _is_upper(UPLO), True, True))
+    return _results.EigenEx(
+        *_call(_operators.eigh, None, _matrices(A, square=True), _is_upper(UPLO), True, True)
+    )
 
 
 def eigvalsh(A: _Matrices, UPLO: str = "L", *, out: Tensor | None = None) -> Any:
@@ -62,7 +64,9 @@ def eigvalsh(A: _Matrices, UPLO: str = "L", *, out: Tensor | None = None) -> Any
 
 def eigvalsh_ex(A: _Matrices, UPLO: str = "L") -> _results.EigenvaluesEx:
     """As `eigvalsh`, with `info`."""
-    return _results.EigenvaluesEx(*_call(_operators.eigh, None, _matrices(A, square=True), _is_upper(UPLO), False, True))
+    return _results.EigenvaluesEx(
+        *_call(_operators.eigh, None, _matrices(A, square=True), _is_upper(UPLO), False, True)
+    )
 
 
 def eig(A: _Matrices, *, out: _Out = None) -> Any:
@@ -126,19 +130,24 @@ def _qr(matrices: _Matrices, mode: str, info: bool, out: _Out = None) -> Sequenc
 def lstsq(
     A: _Matrices, B: _Matrices, rcond: float | None = None, *, driver: str | None = None, out: _Out = None
 ) -> Any:
-    """(solution, residuals, rank, singular_values), as PyTorch's driver "gelsd" gives them, on any device.
+    """(solution, residuals, rank, singular_values), on any device.
 
     `residuals` is empty unless A has more rows than columns and all its matrices have full rank.
     By default a column is dropped only if it depends on the others to within rounding, whatever its units
     and the number of rows. With `rcond`, singular values up to `rcond` times the largest count as zero.
-    The driver "gels" ignores `rcond` and cuts off only exact zeros. The other drivers change nothing.
+    The driver "gels" ignores `rcond` and cuts off only exact zeros. As in PyTorch, only "gelsd" and
+    "gelss" give singular values.
     """
-    if driver is not None and driver.lower() == "gels":
+    driver = driver and driver.lower()
+    with_values = driver in ("gelsd", "gelss")
+    if driver == "gels":
         rcond = 0.0
     if not isinstance(A, Tensor):
         _refuse_for_lists(out)
-        return _types.linalg_lstsq(_linalg.lstsq(_matrices(A), B, rcond))
-    x, residuals, rank, s = _lstsq(A, B, rcond, False, out)
+        return _types.linalg_lstsq(_linalg.solve_lstsq(_matrices(A), B, rcond, False, with_values))
+    x, residuals, rank, s = _lstsq(A, B, rcond, with_values, False, out)
+    if not with_values:
+        s = s.reshape(0)
     if A.shape[-2] <= A.shape[-1] or (_tensors.can_read(rank) and not (rank == A.shape[-1]).all()):
         residuals = residuals.reshape(-1)[:0]
     return _types.linalg_lstsq(_deliver((x, residuals, rank, s), out))
@@ -148,10 +157,12 @@ def lstsq_ex(A: _Matrices, B: _Matrices, rcond: float | None = None) -> _results
     """As `lstsq`, with `info`. No shape depends on the data: a tall matrix has residuals at any rank."""
     if not isinstance(A, Tensor):
         return _linalg.lstsq_ex(_matrices(A), B, rcond)
-    return _results.LstsqEx(*_lstsq(A, B, rcond, True))
+    return _results.LstsqEx(*_lstsq(A, B, rcond, True, True))
 
 
-def _lstsq(a: Tensor, b: Any, rcond: float | None, info: bool, out: _Out = None) -> Sequence[Tensor]:
+def _lstsq(
+    a: Tensor, b: Any, rcond: float | None, with_values: bool, info: bool, out: _Out = None
+) -> Sequence[Tensor]:
     a, b = _matrices(a), follow_autocast(b)
     is_vector = b.dim() == 1 or b.shape == a.shape[:-1]
     columns = b[..., None] if is_vector else b
@@ -161,8 +172,12 @@ def _lstsq(a: Tensor, b: Any, rcond: float | None, info: bool, out: _Out = None)
         rcond = torch.finfo(a.dtype).eps / 2
     # The shapes of the residuals, and of a vector's solution, are not those that the library writes.
     is_direct = a.shape[:-2] == columns.shape[:-2]
-    targets = (None if is_vector else out[0], None, *out[2:]) if out and is_direct else None
-    x, *rest = _write(_operators.lstsq, targets, a, columns, rcond, info)
+    targets = (
+        (None if is_vector else out[0], None, out[2], out[3] if with_values else None)
+        if out and is_direct
+        else None
+    )
+    x, *rest = _write(_operators.lstsq, targets, a, columns, rcond, with_values, info)
     return (x[..., 0] if is_vector else x, *rest)
 
 

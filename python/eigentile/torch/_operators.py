@@ -127,17 +127,17 @@ class Qr(Decomposition):
 
 class Lstsq(Solver):
     name = "lstsq"
-    schema = "(Tensor a, Tensor b, float? rcond, bool info) -> Tensor[]"
+    schema = "(Tensor a, Tensor b, float? rcond, bool with_values, bool info) -> Tensor[]"
     operands = 2
     saves_operands = True
 
-    def results(self, a: Tensor, b: Tensor, rcond: float | None) -> list[Tensor]:
+    def results(self, a: Tensor, b: Tensor, rcond: float | None, with_values: bool) -> list[Tensor]:
         m, n = a.shape[-2:]
         return [
             _column_major(a, n, b.shape[-1]),
             _vectors(a, b.shape[-1] if m > n else 0, _real_type(a)),
             a.new_empty(a.shape[:-2], dtype=torch.int64),
-            _vectors(a, torch.sym_min(m, n), _real_type(a)),
+            _vectors(a, torch.sym_min(m, n) if with_values else 0, _real_type(a)),
         ]
 
     def __call__(self, *args: Any, dispatched: bool = False) -> Outputs:
@@ -152,7 +152,11 @@ class Lstsq(Solver):
         gx = torch.zeros_like(x) if gx is None else gx
         if a.shape[-2] <= a.shape[-1]:
             g_residuals = None
-        further = [] if gs is None else [_derivatives.svd_backward(*_thin_svd(a), None, gs, None)]
+        further = (
+            []
+            if gs is None or not ctx.options[1]
+            else [_derivatives.svd_backward(*_thin_svd(a), None, gs, None)]
+        )
         if rcond:
             truncation = Truncation(*_thin_svd(a), rank, b)
             if g_residuals is not None:
@@ -162,7 +166,7 @@ class Lstsq(Solver):
         return sum(further, ga), gb
 
     def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
-        (a, b, x, residuals, rank), rcond = saved[:5], ctx.options[0]
+        (a, b, x, residuals, rank, values), rcond = saved[:6], ctx.options[0]
         da, db = (torch.zeros_like(y) if dy is None else dy for y, dy in zip((a, b), tangents, strict=True))
         u, s, vh = _thin_svd(a)
         dx, d_residuals = _lstsq_derivatives.lstsq_forward(a, b, x, rank, pinv(a, rcond)[0], da, db)
@@ -170,7 +174,7 @@ class Lstsq(Solver):
             truncation = Truncation(u, s, vh, rank, b)
             dx = dx + truncation.forward(da)
             d_residuals = d_residuals + (truncation.residual_slope().conj() * dx).real.sum(-2)
-        ds = (u.conj() * (da @ vh.mH)).real.sum(-2)
+        ds = (u.conj() * (da @ vh.mH)).real.sum(-2).narrow(-1, 0, values.shape[-1])
         return [dx, d_residuals.narrow(-1, 0, residuals.shape[-1]), None, ds, *[None] * (len(saved) - 6)]
 
 
@@ -189,7 +193,7 @@ class Pinv(Operator):
         a, rcond = args
         # The identity would be m x m. Q spans all of it that the pseudo-inverse does not annihilate.
         q = qr.compute((a, False, True, True))[0]
-        x, _, rank, *_ = lstsq.compute((a, q, rcond, True))
+        x, _, rank, *_ = lstsq.compute((a, q, rcond, False, True))
         return matmul.compute((x, q.mH))[0], rank
 
     def kernel(self, *args: Any) -> list[Tensor]:
