@@ -212,6 +212,7 @@ runtime::Workload workload_of(const Shape& shape) {
                     .bytes_shared = factors.shared * order * order * bytes,
                     .least_bytes = static_cast<double>(least_entries(shape)) * bytes,
                     .bytes_streamed = (4 * entries + passes * order * order) * bytes}}};
+  workload.has_long_sums = shape.factorization != Factorization::eigh;
   if (shape.members == 1) return workload;
   for (double* each :
        {&workload.cost.flops, &workload.cost.bytes, &workload.bytes_moved, &workload.bytes_held})

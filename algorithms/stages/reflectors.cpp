@@ -31,9 +31,10 @@ void transform_back(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>
   const auto v = [&](Range cols) { return q.dense.block({cols.begin, rows}, cols); };
   const auto t = [&](Range cols) { return factors.block({0, cols.size()}, cols); };
 
-  // First, as these need no vectors, and so run beside divide and conquer.
+  // First, as these need no vectors, and so run beside divide and conquer. The tallest leads, so that
+  // its scratch memory serves the others.
   graph.stage("join reflectors");
-  for (const Range cols : blocks) {
+  for (const Range cols : reversed(blocks)) {
     graph.submit<codelets::JoinReflectors<T>>(v(cols), q.taus.col_block(cols), t(cols),
                                               scratch<T>(cols.size(), cols.size()));
   }

@@ -260,6 +260,7 @@ Placement place_operation(const Call& call, const Workload& workload, bool has_w
   Placement placement = required_placement(call, settings);
   placement.bytes_held = workload.bytes_held;
   placement.members = workload.members;
+  placement.has_long_sums = workload.has_long_sums;
   placement.serial_seconds = prior_cpu_seconds(workload.cost);
   if (is_long && has_workers && !is_short_gpu_work(placement, workload, settings))
     claim_share(placement, settings);

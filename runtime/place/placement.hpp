@@ -54,6 +54,7 @@ struct Placement {
   double seconds = 0;
   /// The workload's.
   Index members = 1;
+  bool has_long_sums = true;
   Policy policy{};
   Verdict verdict{};
   Clock::time_point began = Clock::now();

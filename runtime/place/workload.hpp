@@ -44,6 +44,8 @@ struct Workload {
   std::optional<Division> division{};
   /// As in a batch or a product. Of host data, a part that a CPU takes need not be sent.
   bool independent_parts = false;
+  /// It may have products with few entries and long sums, which cuBLAS divides only if it has workspace.
+  bool has_long_sums = true;
   /// How many problems run in lock-step. The other figures are those of all together.
   Index members = 1;
 

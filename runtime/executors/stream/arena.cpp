@@ -52,10 +52,13 @@ void Arena::begin_task(int stream) {
 std::byte* Arena::allocate_scratch(int stream, std::size_t bytes) {
   bytes = aligned(bytes);
   std::size_t size = bytes;
+  // Headroom would not last for requests that double, as those of divide and conquer do.
+  const bool creeps = 4 * bytes < 7 * largest_scratch_[stream];
+  largest_scratch_[stream] = std::max(largest_scratch_[stream], bytes);
   for (Stack& stack : scratch_[stream]) {
     if (std::byte* memory = stack.take(bytes)) return memory;
     const bool is_outgrown = stack.used == 0;
-    if (is_outgrown) size = std::max(size, std::min(2 * stack.size, bytes + most_headroom));
+    if (is_outgrown && creeps) size = std::max(size, std::min(2 * stack.size, bytes + most_headroom));
   }
   return scratch_[stream].emplace_back(Stack{allocate(size), size}).take(bytes);
 }

@@ -54,6 +54,7 @@ class Arena {
   std::vector<detail::Buffer> blocks_;
   Stack small_;
   std::array<std::vector<Stack>, stream_count> scratch_;
+  std::array<std::size_t, stream_count> largest_scratch_{};
   /// Shared with the matrices, which may outlive the arena.
   std::shared_ptr<SpareMatrices> spares_;
 };

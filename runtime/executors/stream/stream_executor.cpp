@@ -23,8 +23,9 @@ static_assert(sizeof(Fault) == sizeof(Status) && int(Fault::none) == int(Status:
 
 /// cuBLAS chooses its kernels by this, so it depends on the sizes alone. The most is what it asks for.
 std::size_t cublas_workspace_bytes(const Placement& placement) {
+  const double most = (placement.has_long_sums ? 32 : 2) << 20;
   return std::bit_floor(
-      static_cast<std::size_t>(std::clamp<double>(placement.bytes_held / 4, Arena::small_bytes, 32 << 20)));
+      static_cast<std::size_t>(std::clamp<double>(placement.bytes_held / 4, Arena::small_bytes, most)));
 }
 
 class StreamExecutor final : public Executor {
