@@ -2,6 +2,7 @@
 // (cpu/team.hpp, cuda/block_team.cuh) does a member's steps between the factorisations.
 #pragma once
 
+#include "kernels/batch/conditioning.hpp"
 #include "kernels/batch/qr_by_leaves.hpp"
 #include "kernels/least_squares/least_squares.hpp"
 
@@ -9,7 +10,7 @@ namespace eigentile::kernels::batch {
 
 namespace step {
 struct Load {};
-struct ScaleTriangle {};
+struct ExamineTriangle {};
 struct Solve {};
 }  // namespace step
 
@@ -30,8 +31,14 @@ struct LeastSquares {
   Packed<double> of_a{}, of_b{}, largest{};
   /// A tall matrix with each column scaled by its magnitude, or the adjoint of a wide one over the largest.
   Packed<S> tall{}, q{}, r{};
-  /// R in the caller's units over the largest magnitude, and its SVD.
-  Packed<S> unscaled{}, u{}, vh{};
+  /// R in the caller's units over the largest magnitude, and its singular values if they are a result.
+  Packed<S> unscaled{};
+  StatusRow value_statuses{};
+  /// An estimate of its condition number, or zero if its rank is in doubt.
+  Packed<double> condition{};
+  /// A copy if so, and its SVD. Otherwise this and `normalized` are zero, which leaves an SVD next to no
+  /// work.
+  Packed<S> doubtful{}, u{}, vh{};
   Packed<R> s{};
   StatusRow svd_statuses{};
   /// R, or a wide matrix itself, with columns of norm one. Each is empty unless the rule needs it.
@@ -65,11 +72,21 @@ struct LeastSquares {
     }
   }
 
-  /// For a tall matrix.
   template <class Team>
-  EIGENTILE_HOST_DEVICE void operator()(step::ScaleTriangle, Team& team, Index k) const {
-    rescale(team, r[k].view(), {{of_a[k], Per::column}, {largest[k]}}, unscaled[k]);
-    normalize(team, k, r[k].view(), {});
+  EIGENTILE_HOST_DEVICE void operator()(step::ExamineTriangle, Team& team, Index k) const {
+    const Rescaling units = wide() ? Rescaling{} : Rescaling{{of_a[k], Per::column}, {largest[k]}};
+    if (!wide()) rescale(team, r[k].view(), units, unscaled[k]);
+    const Conditioning found = conditioning_of<S>(team, r[k], units, u[k]);
+    const bool is_sure = is_surely_of_full_rank(rule, r.rows, found, wide() ? spread_of_columns(team, k) : 1);
+    team.once(
+        [&] { condition[k][0] = is_sure ? found.unscaled * std::sqrt(static_cast<double>(r.rows)) : 0; });
+    team.for_each(r.rows, r.cols,
+                  [&](Index i, Index j) { doubtful[k](i, j) = is_sure ? S{} : unscaled[k](i, j); });
+    if (is_sure) {
+      team.for_each(normalized.rows, normalized.cols, [&](Index i, Index j) { normalized[k](i, j) = S{}; });
+    } else if (!wide()) {
+      normalize(team, k, r[k].view(), {});
+    }
   }
 
   template <class Team>
@@ -77,10 +94,14 @@ struct LeastSquares {
     if (statuses[k] != Status::ok) return;
     Status status = svd_statuses[k];
     if (status == Status::ok && !normalized_s.empty()) status = normalized_statuses[k];
+    if (status == Status::ok && !out.singular_values.empty()) status = value_statuses[k];
     // A failed SVD leaves no values to go by.
-    const RankDecision decision =
-        status != Status::ok ? RankDecision{}
-                             : rule.decide<R, S>(s[k], normalized_s[k], diagonal_of<S>(r[k]), largest[k][0]);
+    RankDecision decision;
+    if (status == Status::ok) {
+      decision = is_in_doubt(k)
+                     ? rule.decide<R, S>(s[k], normalized_s[k], diagonal_of<S>(r[k]), largest[k][0])
+                     : RankDecision{r.rows, FitMethod::substitution};
+    }
     find_right_side(team, k);
     Index rank = decision.rank;
     if (decision.method == FitMethod::pivoted_qr) {
@@ -94,8 +115,9 @@ struct LeastSquares {
     }
     if (!out.residuals.empty()) find_residuals(team, k);
     const ScaleFactor to_values = exponent_ratio(largest[k][0], 1);
-    team.for_each(out.singular_values.rows, 1,
-                  [&](Index i, Index) { out.singular_values[k][i] = scaled<R>(s[k][i], to_values); });
+    team.for_each(out.singular_values.rows, 1, [&](Index i, Index) {
+      out.singular_values[k][i] = scaled<R>(out.singular_values[k][i], to_values);
+    });
     team.once([&] {
       out.ranks[k] = rank;
       statuses.set(k, status);
@@ -103,6 +125,22 @@ struct LeastSquares {
   }
 
  private:
+  constexpr bool is_in_doubt(Index k) const { return condition[k][0] == 0; }
+
+  /// Of a wide matrix: its longest column over its shortest.
+  template <class Team>
+  EIGENTILE_HOST_DEVICE double spread_of_columns(Team& team, Index k) const {
+    double longest = 0;
+    double inverse_of_shortest = 0;
+    team.for_each(norms.rows, 1, [&](Index j, Index) {
+      const double length = scaled<double>(norms[k][j], exponent_ratio(of_a[k][j], largest[k][0]));
+      longest = std::max(longest, length);
+      inverse_of_shortest = std::max(inverse_of_shortest, 1 / length);
+    });
+    longest = team.maximum(longest);
+    return longest * team.maximum(inverse_of_shortest);
+  }
+
   /// Finds the magnitude of each column, and returns the largest.
   template <class Team>
   static EIGENTILE_HOST_DEVICE double measure(Team& team, View<const S> source, Tile<double> magnitudes) {
@@ -181,19 +219,21 @@ struct LeastSquares {
   template <class Team>
   EIGENTILE_HOST_DEVICE void solve_tall(Team& team, Index k, RankDecision decision) const {
     const Magnitudes sides{of_b[k], Per::column};
-    solve_by_svd(team, k, decision.rank, 0);
-    rescale(team, y[k].view(), {sides, {largest[k]}}, out.x[k]);
+    if (is_in_doubt(k)) {
+      solve_by_svd(team, k, decision.rank, 0);
+      rescale(team, y[k].view(), {sides, {largest[k]}}, out.x[k]);
+    }
     if (decision.method != FitMethod::substitution) return;
     team.for_each(c.rows, c.cols, [&](Index i, Index j) { y[k](i, j) = c[k](i, j); });
     team.substitute(Op::none, r[k], y[k]);
-    const R spread = s[k][s.rows - 1] / s[k][0];
+    const double spread = is_in_doubt(k) ? s[k][s.rows - 1] / s[k][0] : 1 / condition[k][0];
     if (spread * spread < std::numeric_limits<R>::epsilon()) refine_tall(team, k);
     prefer_if_finite(team, y[k], {sides, {of_a[k], Per::row}}, out.x[k]);
   }
 
   template <class Team>
   EIGENTILE_HOST_DEVICE void solve_wide(Team& team, Index k, RankDecision decision) const {
-    solve_by_svd(team, k, decision.rank, 0);
+    if (is_in_doubt(k)) solve_by_svd(team, k, decision.rank, 0);
     if (decision.method == FitMethod::substitution) {
       team.substitute(Op::adjoint, r[k], c[k]);
       prefer_if_finite(team, c[k], {}, y[k]);
@@ -264,8 +304,9 @@ struct LeastSquares {
   EIGENTILE_HOST_DEVICE void refine_wide(Team& team, Index k, Index rank) const {
     const Tile<S> x = out.x[k];
     long_product(team, k, scaled_b[k], -1, tall[k], x, longest_plain_sum(r.rows));
-    solve_by_svd(team, k, rank, refinement_cutoff<S>);
-    team.multiply(Op::none, q[k], y[k], like_x[k]);
+    is_in_doubt(k) ? solve_by_svd(team, k, rank, refinement_cutoff<S>)
+                   : team.substitute(Op::adjoint, r[k], c[k]);
+    team.multiply(Op::none, q[k], is_in_doubt(k) ? y[k] : c[k], like_x[k]);
     team.for_each(x.rows, x.cols, [&](Index i, Index j) { x(i, j) += like_x[k](i, j); });
   }
 
@@ -295,11 +336,12 @@ void reserve_workspace(const Context& context, LeastSquares<T>& problem) {
   };
   reserve(n, 1, problem.of_a);
   reserve(p, 1, problem.of_b);
-  reserve(1, 1, problem.largest);
+  reserve(1, 1, problem.largest, problem.condition);
   reserve(length, k, problem.tall, problem.q);
-  reserve(k, k, problem.r, problem.u, problem.vh);
+  reserve(k, k, problem.r, problem.doubtful, problem.u, problem.vh);
   problem.unscaled = problem.wide() ? problem.r : packed_scratch<T>(context, count, k, k);
   reserve(k, 1, problem.s);
+  problem.value_statuses = {context.scratch<Status>(count).data};
   problem.svd_statuses = {context.scratch<Status>(count).data};
   reserve(m, p, problem.scaled_b, problem.residual);
   reserve(k, p, problem.c, problem.rotated, problem.y);
@@ -332,8 +374,12 @@ void solve_least_squares(const auto& teams, const Members<T>& a, const Members<T
   const Index k = problem.r.rows;
   teams.run(problem, step::Load{}, count, a.rows(), a.cols() + b.cols());
   qr_by_leaves(teams, problem.tall.members(count), problem.q, problem.r);
-  if (!problem.wide()) teams.run(problem, step::ScaleTriangle{}, count, k, k);
-  svd(context, problem.unscaled.members(count), problem.u, problem.s, problem.vh, problem.svd_statuses);
+  teams.run(problem, step::ExamineTriangle{}, count, k, k);
+  if (!out.singular_values.empty()) {
+    svd(context, problem.unscaled.members(count), Packed<T>{}, out.singular_values, Packed<T>{},
+        problem.value_statuses);
+  }
+  svd(context, problem.doubtful.members(count), problem.u, problem.s, problem.vh, problem.svd_statuses);
   if (needs_normalized_values(rcond)) {
     Packed<T> square = problem.normalized;
     if (problem.wide()) {

@@ -39,6 +39,9 @@ struct RankRule {
   double epsilon = 0;
   double rcond = no_rcond;
 
+  /// The factor of accuracy that a solution in the caller's units may lose to one with normalised columns.
+  static constexpr double tolerated_loss = 64;
+
   /// For the normalised matrix. The rounding errors of our QR reach about 60 epsilon, for constant columns of
   /// any height. With few columns they are less, and so is what the cut-off may drop.
   constexpr double default_cutoff() const {
@@ -68,7 +71,6 @@ struct RankRule {
     if (rank == 0) return {};
     // Otherwise the factors in the caller's units serve as long as those units cost few digits, and cannot
     // have lifted a direction that is dropped among those that count.
-    constexpr double tolerated_loss = 64;
     const double spread = static_cast<double>(values[rank - 1]) / values[0];
     const double normalized_spread = static_cast<double>(normalized_values[rank - 1]) / normalized_values[0];
     const double dropped = rank < order ? normalized_values[rank] : 0;

@@ -12,6 +12,7 @@
 #include "kernels/cpu/elementwise/phase.hpp"
 #include "kernels/cpu/lapack_drivers.hpp"
 #include "kernels/cpu/vectorize.hpp"
+#include "kernels/elementwise/copy.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {
@@ -111,6 +112,11 @@ void svd(const CpuContext& context, const Members<T>& a, Packed<T> u, Packed<Rea
   const auto solve = [&](Index k) {
     const auto exponent = load(a[k], work);
     if (!exponent) return Status::non_finite;
+    if (std::all_of(work.data, work.data + work.rows * work.cols, [](T x) { return x == T{}; })) {
+      std::fill_n(s[k].data, s.rows, 0);
+      for (const Tile<T> vectors : {u[k], vh[k]}) fill(context, vectors, T(1), 0);
+      return Status::ok;
+    }
     const auto driver = is_tiny(work) ? tiny_svd<T> : lapack::gesdd<T>;
     if (!driver(workspace, work, u[k], s[k].data, vh[k])) {
       load(a[k], work);
