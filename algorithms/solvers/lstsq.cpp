@@ -92,10 +92,8 @@ class TiledFit {
     }
   }
 
-  /// Those that come with vectors would have other bits, which must not depend on whether the call waits.
   void deliver_singular_values(const Region<Real<T>>& result) {
-    if (values_alone_.empty()) values_alone_ = decompose_unscaled({}, {});
-    deliver_values(graph_, values_alone_, largest_, result);
+    deliver_values(graph_, values_alone(), largest_, result);
   }
 
  private:
@@ -114,12 +112,23 @@ class TiledFit {
     return decompose(graph_, work, u, v);
   }
 
+  /// Those that come with vectors would have other bits, which must not depend on whether the call waits.
+  const Region<double>& values_alone() {
+    if (values_alone_.empty()) values_alone_ = decompose_unscaled({}, {});
+    return values_alone_;
+  }
+
+  const Region<double>& normalized_values() {
+    if (normalized_ && normalized_values_.empty()) normalized_values_ = normalized_->singular_values(graph_);
+    return normalized_values_;
+  }
+
   /// `values` are the singular values in the caller's units, or with an `rcond` of zero R's diagonal.
   void decide(double rcond, const Region<double>& values, const Region<Index>& rank) {
-    if (normalized_ && kernels::needs_normalized_values(rcond) && normalized_values_.empty())
-      normalized_values_ = normalized_->singular_values(graph_);
+    const Region<double> normalized =
+        kernels::needs_normalized_values(rcond) ? normalized_values() : Region<double>{};
     graph_.stage("solve");
-    graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values, normalized_values_,
+    graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values, normalized,
                                         rcond == 0 ? values : Region<double>{}, largest_, decision_, rank);
   }
 
@@ -131,12 +140,8 @@ class TiledFit {
     if (rcond_ == 0 ||
         (by_normalized_alone && is_surely_conditioned_below(graph_, normalized_->entries(), limit))) {
       decide(0, diagonal_of_r(), rank);
-    } else if (by_normalized_alone) {
-      normalized_values_ = normalized_->singular_values(graph_);
-      decide(rcond_, normalized_values_, rank);
     } else {
-      values_alone_ = decompose_unscaled({}, {});
-      decide(rcond_, values_alone_, rank);
+      decide(rcond_, by_normalized_alone ? normalized_values() : values_alone(), rank);
     }
     const auto decided = graph_.read_back(decision_);
     return !decided.empty() && decided[0].method == kernels::FitMethod::substitution;
