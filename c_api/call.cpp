@@ -9,7 +9,8 @@ namespace {
 static_assert(sizeof(Status) == sizeof(eigentile_status) && static_cast<int>(Status::ok) == EIGENTILE_OK &&
               static_cast<int>(Status::non_finite) == EIGENTILE_NON_FINITE_INPUT &&
               static_cast<int>(Status::no_convergence) == EIGENTILE_NUMERICAL_ERROR &&
-              static_cast<int>(Status::stalled) == EIGENTILE_RESOURCE_ERROR);
+              static_cast<int>(Status::stalled) == EIGENTILE_RESOURCE_ERROR &&
+              static_cast<int>(Status::not_positive_definite) == EIGENTILE_NOT_POSITIVE_DEFINITE);
 
 /// A caller with an earlier header passes a shorter struct. One with a later header may pass a longer one, as
 /// long as it asks for nothing new.
@@ -55,12 +56,12 @@ void Call::add_b(const eigentile_array* b, Index rows) {
   inputs_.push_back(checked.get());
 }
 
-std::optional<Range> Call::take_subset() {
+std::optional<Range> Call::take_subset(const char* values) {
   const Range range{std::exchange(options_.subset_begin, 0), std::exchange(options_.subset_end, 0)};
   if (range.begin == 0 && range.end == 0) return std::nullopt;
-  if (range.begin < 0 || range.begin > range.end || range.end > a().rows) {
+  if (range.begin < 0 || range.begin > range.end || range.end > least_side()) {
     throw InvalidArgument("the subset " + std::to_string(range.begin) + ":" + std::to_string(range.end) +
-                          " is not within " + std::to_string(a().rows) + " eigenvalues");
+                          " is not within " + std::to_string(least_side()) + " " + values);
   }
   return range;
 }
@@ -68,7 +69,7 @@ std::optional<Range> Call::take_subset() {
 void Call::run(std::string_view routine, const detail::Options& options,
                std::initializer_list<Named> outputs) {
   if (options_.subset_begin != 0 || options_.subset_end != 0)
-    throw InvalidArgument("only eigh and eigvalsh take a subset");
+    throw InvalidArgument("only eigh, eigvalsh, svd and svdvals take a subset");
   const bool is_product = routine == "matmul";
   if (is_product && options_.device_statuses != nullptr)
     throw InvalidArgument("matmul has no `device_statuses`");

@@ -23,7 +23,7 @@ class Call {
   /// Adds the second input.
   void add_b(const eigentile_array* b, Index rows);
   /// A routine that does not ask for it refuses one.
-  std::optional<Range> take_subset();
+  std::optional<Range> take_subset(const char* values);
 
   /// The outputs are in the order of the routine's results. All are checked before any is written.
   void run(std::string_view routine, const detail::Options& options, std::initializer_list<Named> outputs);

@@ -21,6 +21,16 @@ Triangle triangle_of(std::int32_t code) {
   throw InvalidArgument("`triangle` must be EIGENTILE_LOWER or EIGENTILE_UPPER");
 }
 
+eigentile_status function_of(std::string_view name, Index count, const eigentile_array* a,
+                             std::int32_t triangle, double exponent, double shift,
+                             const eigentile_array* result, const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) {
+    call.require_square();
+    call.run(name, {.triangle = triangle_of(triangle), .exponent = exponent, .shift = shift},
+             {{"result", result}});
+  });
+}
+
 }  // namespace
 
 eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t triangle,
@@ -29,7 +39,9 @@ eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t
   return with_call(count, a, options, [&](Call& call) {
     call.require_square();
     call.run("eigh",
-             {.vectors = vectors != nullptr, .triangle = triangle_of(triangle), .subset = call.take_subset()},
+             {.vectors = vectors != nullptr,
+              .triangle = triangle_of(triangle),
+              .subset = call.take_subset("eigenvalues")},
              {{"values", values}, {"vectors", vectors}});
   });
 }
@@ -58,7 +70,10 @@ eigentile_status eigentile_svd(int64_t count, const eigentile_array* a, const ei
   return with_call(count, a, options, [&](Call& call) {
     const bool full =
         (u != nullptr && u->cols > call.least_side()) || (vh != nullptr && vh->rows > call.least_side());
-    call.run("svd", {.vectors = u != nullptr || vh != nullptr, .full = full},
+    call.run("svd",
+             {.vectors = u != nullptr || vh != nullptr,
+              .full = full,
+              .subset = call.take_subset("singular values")},
              {{"u", u}, {"s", s}, {"vh", vh}});
   });
 }
@@ -66,6 +81,35 @@ eigentile_status eigentile_svd(int64_t count, const eigentile_array* a, const ei
 eigentile_status eigentile_svdvals(int64_t count, const eigentile_array* a, const eigentile_array* s,
                                    const eigentile_options* options) {
   return eigentile_svd(count, a, nullptr, s, nullptr, options);
+}
+
+eigentile_status eigentile_polar(int64_t count, const eigentile_array* a, const eigentile_array* u,
+                                 const eigentile_array* p, const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) { call.run("polar", {}, {{"u", u}, {"p", p}}); });
+}
+
+eigentile_status eigentile_matrix_powerh(int64_t count, const eigentile_array* a, int32_t triangle, double p,
+                                         double shift, const eigentile_array* result,
+                                         const eigentile_options* options) {
+  return function_of("matrix_powerh", count, a, triangle, p, shift, result, options);
+}
+
+eigentile_status eigentile_matrix_sqrth(int64_t count, const eigentile_array* a, int32_t triangle,
+                                        double shift, const eigentile_array* result,
+                                        const eigentile_options* options) {
+  return function_of("matrix_sqrth", count, a, triangle, 1, shift, result, options);
+}
+
+eigentile_status eigentile_matrix_logh(int64_t count, const eigentile_array* a, int32_t triangle,
+                                       double shift, const eigentile_array* result,
+                                       const eigentile_options* options) {
+  return function_of("matrix_logh", count, a, triangle, 1, shift, result, options);
+}
+
+eigentile_status eigentile_matrix_exph(int64_t count, const eigentile_array* a, int32_t triangle,
+                                       double shift, const eigentile_array* result,
+                                       const eigentile_options* options) {
+  return function_of("matrix_exph", count, a, triangle, 1, shift, result, options);
 }
 
 eigentile_status eigentile_qr(int64_t count, const eigentile_array* a, const eigentile_array* q,

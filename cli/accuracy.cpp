@@ -156,22 +156,26 @@ double normalisation(const Matrix<T>& v) {
 }
 
 template <class T>
-double svd_residual(const Matrix<T>& a, const Svd<T>& result) {
+Ratio svd_residual(const Matrix<T>& a, const Svd<T>& result) {
   const Scaled input(a);
   const Index k = result.s.rows();
   const auto us = widen_columns(result.u.view().block(0, 0, a.rows(), k),
                                 [&](Index j) { return result.s[j] * input.factor; });
   const auto vh = widen(result.vh.view().block(0, 0, k, a.cols()));
-  const auto error = minus_product(input.matrix, Op::none, us, Op::none, vh);
-  return ratio<T>(one_norm(error), std::max(a.rows(), a.cols()), input.norm);
+  const bool whole = k == std::min(a.rows(), a.cols());
+  const auto error = whole ? minus_product(input.matrix, Op::none, us, Op::none, vh)
+                           : minus_product(us, Op::none, input.matrix, Op::adjoint, vh);
+  return {"residual", whole ? "|A - U S V'| / (max(m,n) |A| eps)" : "|A V - U S| / (max(m,n) |A| eps)",
+          ratio<T>(one_norm(error), std::max(a.rows(), a.cols()), input.norm), spectral_limit};
 }
 
+/// Of a = q r, where r has the scale of a.
 template <class T>
-double qr_residual(const Matrix<T>& a, const Qr<T>& result) {
+double product_residual(const Matrix<T>& a, const Matrix<T>& q, const Matrix<T>& r, Index size) {
   const Scaled input(a);
-  const auto error = minus_product(input.matrix, Op::none, widen(result.q.view()), Op::none,
-                                   widen(result.r.view(), input.factor));
-  return ratio<T>(one_norm(error), a.rows(), input.norm);
+  const auto error =
+      minus_product(input.matrix, Op::none, widen(q.view()), Op::none, widen(r.view(), input.factor));
+  return ratio<T>(one_norm(error), size, input.norm);
 }
 
 /// z 2^exponent, even where that power of two is out of range.
@@ -226,15 +230,25 @@ std::vector<Ratio> eigh_ratios(const Matrix<T>& a, const Eigh<T>& result) {
 
 template <Scalar T>
 std::vector<Ratio> svd_ratios(const Matrix<T>& a, const Svd<T>& result) {
-  return {{"residual", "|A - U S V'| / (max(m,n) |A| eps)", svd_residual(a, result), spectral_limit},
+  return {svd_residual(a, result),
           {"orthogonality", "|I - U'U| / (m eps)", orthogonality(result.u), spectral_limit},
           {"orthogonality", "|I - V'V| / (n eps)", orthogonality(result.vh, Side::right), spectral_limit}};
 }
 
 template <Scalar T>
+std::vector<Ratio> polar_ratios(const Matrix<T>& a, const Polar<T>& result) {
+  const bool wide = a.rows() < a.cols();
+  return {{"residual", "|A - U P| / (max(m,n) |A| eps)",
+           product_residual(a, result.u, result.p, std::max(a.rows(), a.cols())), spectral_limit},
+          {"orthogonality", wide ? "|I - UU'| / (n eps)" : "|I - U'U| / (m eps)",
+           orthogonality(result.u, wide ? Side::right : Side::left), spectral_limit}};
+}
+
+template <Scalar T>
 std::vector<Ratio> qr_ratios(const Matrix<T>& a, const Qr<T>& result) {
-  return {{"residual", "|A - Q R| / (m |A| eps)", qr_residual(a, result), qr_limit},
-          {"orthogonality", "|I - Q'Q| / (m eps)", orthogonality(result.q), qr_limit}};
+  return {
+      {"residual", "|A - Q R| / (m |A| eps)", product_residual(a, result.q, result.r, a.rows()), qr_limit},
+      {"orthogonality", "|I - Q'Q| / (m eps)", orthogonality(result.q), qr_limit}};
 }
 
 template <Scalar T>
@@ -266,6 +280,7 @@ Matrix<double> residual_sums_of_squares(const Matrix<T>& a, const Matrix<T>& b, 
   template std::vector<Ratio> eigh_ratios(const Matrix<T>&, const Eigh<T>&);        \
   template std::vector<Ratio> eig_ratios(const Matrix<T>&, const Eig<T>&);          \
   template std::vector<Ratio> svd_ratios(const Matrix<T>&, const Svd<T>&);          \
+  template std::vector<Ratio> polar_ratios(const Matrix<T>&, const Polar<T>&);      \
   template std::vector<Ratio> qr_ratios(const Matrix<T>&, const Qr<T>&);            \
   template Ratio lstsq_ratio(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&); \
   template Matrix<double> residual_sums_of_squares(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&);

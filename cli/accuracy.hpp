@@ -4,6 +4,7 @@
 
 #include <eigentile/eig.hpp>
 #include <eigentile/eigh.hpp>
+#include <eigentile/polar.hpp>
 #include <eigentile/qr.hpp>
 #include <eigentile/svd.hpp>
 #include <optional>
@@ -33,6 +34,8 @@ template <Scalar T>
 std::vector<Ratio> eig_ratios(const Matrix<T>& a, const Eig<T>& result);
 template <Scalar T>
 std::vector<Ratio> svd_ratios(const Matrix<T>& a, const Svd<T>& result);
+template <Scalar T>
+std::vector<Ratio> polar_ratios(const Matrix<T>& a, const Polar<T>& result);
 template <Scalar T>
 std::vector<Ratio> qr_ratios(const Matrix<T>& a, const Qr<T>& result);
 template <Scalar T>

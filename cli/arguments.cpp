@@ -102,7 +102,16 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   auto& svd = add_command(app, arguments, Command::svd, "svd", "Singular value decomposition");
   add_solver_options(svd, arguments, "the singular values", "u.npy, s.npy and vh.npy");
-  svd.add_flag("--full", arguments.square_factors, "Square U and V, not thin ones");
+  CLI::Option* full = svd.add_flag("--full", arguments.square_factors, "Square U and V, not thin ones");
+  svd.add_option_function<std::string>(
+         "--top", [&](const std::string& text) { arguments.triplets = io::parse_count(text); },
+         "Only the K largest singular values and their vectors")
+      ->check([](const std::string& text) { return io::parse_count(text) ? "" : "not a number of values"; })
+      ->type_name("K")
+      ->excludes(full);
+
+  auto& polar = add_command(app, arguments, Command::polar, "polar", "Polar decomposition A = U P");
+  add_solver_options(polar, arguments, "U", "u.npy and p.npy");
 
   auto& qr = add_command(app, arguments, Command::qr, "qr", "QR factorisation");
   add_solver_options(qr, arguments, "the diagonal of R", "q.npy and r.npy");

@@ -10,7 +10,7 @@
 
 namespace eigentile::cli {
 
-enum class Command { demo, info, top, eigh, eig, svd, qr, lstsq };
+enum class Command { demo, info, top, eigh, eig, svd, polar, qr, lstsq };
 enum class Precision { fp32, fp64 };
 
 struct Arguments {
@@ -27,6 +27,8 @@ struct Arguments {
   std::optional<std::string> graph;
   /// Square U and V, or a square Q.
   bool square_factors = false;
+  /// How many of the largest singular triplets, if not all.
+  std::optional<Index> triplets;
   EighOptions eigh;
   LstsqOptions lstsq;
   /// For `top`.

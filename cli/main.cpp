@@ -23,6 +23,7 @@ Outcome solve(const Arguments& arguments) {
     case Command::eigh: return run_eigh(read_matrix_operand(arguments), arguments);
     case Command::eig: return run_eig(read_matrix_operand(arguments), arguments);
     case Command::svd: return run_svd(read_matrix_operand(arguments), arguments);
+    case Command::polar: return run_polar(read_matrix_operand(arguments), arguments);
     case Command::qr: return run_qr(read_matrix_operand(arguments), arguments);
     case Command::lstsq: {
       auto [a, b] = read_lstsq_operands(arguments);

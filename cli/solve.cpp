@@ -99,14 +99,26 @@ template <class T>
 void solve_svd(Run& run, const Batch<T>& a) {
   const SvdMode mode = run.arguments.square_factors ? SvdMode::full : SvdMode::thin;
   const auto result = run.solve([&](const Execution& execution) {
-    return run.arguments.needs_vectors() ? svd(a, mode, execution)
-                                         : Svd<T, Batch>{{}, svdvals(a, execution), {}};
+    const std::optional<Index> count = run.arguments.triplets;
+    if (run.arguments.needs_vectors())
+      return count ? svd(a, Top(*count), execution) : svd(a, mode, execution);
+    return Svd<T, Batch>{{}, count ? svdvals(a, Top(*count), execution) : svdvals(a, execution), {}};
   });
   run.outcome.values = result.s;
   run.outcome.arrays = {{"u.npy", result.u}, {"s.npy", result.s, true}, {"vh.npy", result.vh}};
   run.check(a.count(), [&](Index k) {
     return svd_ratios<T>(member_of(a, k),
                          {member_of(result.u, k), member_of(result.s, k), member_of(result.vh, k)});
+  });
+}
+
+template <class T>
+void solve_polar(Run& run, const Batch<T>& a) {
+  const auto result = run.solve([&](const Execution& execution) { return polar(a, execution); });
+  run.outcome.values = result.u;
+  run.outcome.arrays = {{"u.npy", result.u}, {"p.npy", result.p}};
+  run.check(a.count(), [&](Index k) {
+    return polar_ratios<T>(member_of(a, k), {member_of(result.u, k), member_of(result.p, k)});
   });
 }
 
@@ -211,6 +223,12 @@ Outcome run_eig(Operand a, const Arguments& arguments) {
 Outcome run_svd(Operand a, const Arguments& arguments) {
   Run run("svd", "singular values", a, arguments);
   std::visit([&](const auto& array) { solve_svd(run, array); }, a.array);
+  return run.outcome;
+}
+
+Outcome run_polar(Operand a, const Arguments& arguments) {
+  Run run("polar", "U", a, arguments);
+  std::visit([&](const auto& array) { solve_polar(run, array); }, a.array);
   return run.outcome;
 }
 

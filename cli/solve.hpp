@@ -10,6 +10,7 @@ namespace eigentile::cli {
 Outcome run_eigh(Operand a, const Arguments& arguments);
 Outcome run_eig(Operand a, const Arguments& arguments);
 Outcome run_svd(Operand a, const Arguments& arguments);
+Outcome run_polar(Operand a, const Arguments& arguments);
 Outcome run_qr(Operand a, const Arguments& arguments);
 Outcome run_lstsq(Operand a, Operand b, const Arguments& arguments);
 

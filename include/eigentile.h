@@ -25,7 +25,9 @@ enum {
   EIGENTILE_OUT_OF_MEMORY = 4,
   /* Nothing to run on, or a failure of CUDA or of the operating system. */
   EIGENTILE_RESOURCE_ERROR = 5,
-  EIGENTILE_INTERNAL_ERROR = 6
+  EIGENTILE_INTERNAL_ERROR = 6,
+  /* A Hermitian matrix has an eigenvalue at which the function is not defined. */
+  EIGENTILE_NOT_POSITIVE_DEFINITE = 7
 };
 
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
@@ -79,7 +81,8 @@ typedef struct eigentile_options {
   /* Host memory for `count` codes. With it, a matrix that fails gets its code and NaN for its results, and
    * the call succeeds. */
   eigentile_status* statuses;
-  /* For eigh and eigvalsh: only the eigenpairs from `subset_begin` to `subset_end` - 1, if either is set. */
+  /* For eigh and eigvalsh: only the eigenpairs from `subset_begin` to `subset_end` - 1, if either is set. For
+   * svd and svdvals: only the `subset_end` largest triplets, if that is set. */
   int64_t subset_begin;
   int64_t subset_end;
   /* As `statuses`, but in the memory of the arrays' device, so that the call need not wait for them. */
@@ -113,6 +116,24 @@ eigentile_status eigentile_svd(int64_t count, const eigentile_array* a, const ei
                                const eigentile_options* options);
 eigentile_status eigentile_svdvals(int64_t count, const eigentile_array* a, const eigentile_array* s,
                                    const eigentile_options* options);
+
+/* a = u p. `u` is m x n with orthonormal columns or rows, and `p` is n x n and positive semidefinite. */
+eigentile_status eigentile_polar(int64_t count, const eigentile_array* a, const eigentile_array* u,
+                                 const eigentile_array* p, const eigentile_options* options);
+
+/* Functions of the Hermitian matrix a + shift I, of which only `triangle` is read. `result` is n x n. */
+eigentile_status eigentile_matrix_powerh(int64_t count, const eigentile_array* a, int32_t triangle, double p,
+                                         double shift, const eigentile_array* result,
+                                         const eigentile_options* options);
+eigentile_status eigentile_matrix_sqrth(int64_t count, const eigentile_array* a, int32_t triangle,
+                                        double shift, const eigentile_array* result,
+                                        const eigentile_options* options);
+eigentile_status eigentile_matrix_logh(int64_t count, const eigentile_array* a, int32_t triangle,
+                                       double shift, const eigentile_array* result,
+                                       const eigentile_options* options);
+eigentile_status eigentile_matrix_exph(int64_t count, const eigentile_array* a, int32_t triangle,
+                                       double shift, const eigentile_array* result,
+                                       const eigentile_options* options);
 
 /* `q` is m x k or m x m. `r` is k x n. */
 eigentile_status eigentile_qr(int64_t count, const eigentile_array* a, const eigentile_array* q,

@@ -10,6 +10,7 @@
 #else
 #define EIGENTILE_HOST_DEVICE
 #endif
+#define EIGENTILE_ALWAYS_INLINE EIGENTILE_HOST_DEVICE inline __attribute__((always_inline))
 
 namespace eigentile::kernels {
 

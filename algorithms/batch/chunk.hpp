@@ -18,6 +18,8 @@ struct Chunk {
   detail::Block statuses;
   /// Chunks take a GPU's two streams in turn, so that one's copies and serial steps hide behind the other.
   bool on_other_stream = false;
+  /// Its members are too few to keep a GPU busy, so their kernel is chosen for latency.
+  bool is_few = false;
   /// Is set if a member fails, unless it is null.
   std::shared_ptr<Fault> failure_flag;
 

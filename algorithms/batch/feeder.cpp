@@ -19,6 +19,7 @@ void Feeder::feed(const Group& group, Chunking chunking) {
       for (const detail::Block& result : sent.results)
         redistribute(result, {.first_owner = std::max<Index>(gpu, 0)});
     }
+    chunk.is_few = chunking.is_few;
     chunk.failure_flag = failure_flag_;
     solver_.solve_chunk(graph_, chunk);
     begin += size;

@@ -73,6 +73,8 @@ double room_per_member(const Group& group) {
   return (gpu_chunks_in_flight + 1) * (bytes_per_member(group) + member_scratch(group));
 }
 
+bool is_few(const Group& group, Index multiprocessors) { return group.count <= 4 * multiprocessors; }
+
 bool gpu_prefers_chunks(const Group& group) {
   return !group.problem.tiled ||
          (member_scratch(group) <= scratch_bytes &&
@@ -135,8 +137,11 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   const double member_seconds = runtime::prior_cpu_seconds(chunk_cost(*group.problem.in_chunk, 1));
   const double all_seconds = runtime::prior_cpu_seconds(all.cost);
   const double most_held = placement.room / room_per_member(group);
-  const bool gpu_takes_chunks =
-      placement.gpu != nullptr && gpu_prefers_chunks(group) && (most_held >= 1 || !group.problem.tiled);
+  const bool each_fits_a_block = placement.gpu != nullptr && group.problem.tiled &&
+                                 fits_one_block(*group.problem.tiled, placement.gpu_limits());
+  const bool gpu_takes_chunks = placement.gpu != nullptr &&
+                                (each_fits_a_block || gpu_prefers_chunks(group)) &&
+                                (most_held >= 1 || !group.problem.tiled);
   if (!gpu_takes_chunks && placement.executor == runtime::ExecutorKind::stream && suits_lockstep(group))
     return {.in_lockstep =
                 most_members_in_lockstep(*group.problem.tiled, placement.gpu->limits().multiprocessors)};
@@ -154,7 +159,9 @@ Chunking plan_chunks(const Group& group, const runtime::Workload& all, const run
   if (!gpu_takes_chunks) return chunking;
 
   const Index multiprocessors = placement.gpu->limits().multiprocessors;
-  if (placement.stays_on_one_gpu()) return {.for_gpu = gpu_chunk(group, whole, placement)};
+  chunking.is_few = is_few(group, multiprocessors);
+  if (placement.stays_on_one_gpu())
+    return {.for_gpu = gpu_chunk(group, whole, placement), .is_few = chunking.is_few};
   // Data that travels goes in several chunks, so that copies overlap and every worker can take its part.
   const auto count = static_cast<double>(group.count);
   const auto gpus = static_cast<double>(placement.gpu_count());

@@ -23,6 +23,8 @@ struct Chunking {
   Index for_gpu = 0;
   /// Unless this is above one: then so many run in lock-step.
   Index in_lockstep = 1;
+  /// For `Chunk::is_few`.
+  bool is_few = false;
 
   bool in_chunks() const { return for_core > 0 || for_gpu > 0; }
 };

@@ -23,6 +23,7 @@ runtime::Workload workload_as_one_task(const codelets::batch::Work& work, const 
 std::vector<detail::Block> solve_as_one_task(const Solver& solver, GraphBuilder& graph,
                                              std::span<const Array> inputs, std::span<const Array> results) {
   batch::Chunk chunk;
+  chunk.is_few = true;
   chunk.results.reserve(results.size());
   for (const Array& result : results) chunk.results.push_back(graph.result(result));
   if (inputs[0].empty()) return std::move(chunk.results);
@@ -85,6 +86,8 @@ Status StartedMember::wait_for_status() {
     return Status::ok;
   } catch (const NonFiniteInput&) {
     return Status::non_finite;
+  } catch (const NotPositiveDefinite&) {
+    return Status::not_positive_definite;
   } catch (const NumericalError&) {
     return Status::no_convergence;
   }

@@ -94,6 +94,8 @@ void raise_first(const Solver& solver, const Statuses& found, std::span<const In
       std::string(solver.name) + ": " + (shape.empty() ? "the input" : member_name(number, shape));
   const auto member = shape.empty() ? std::nullopt : std::optional(number);
   if (*failed == Status::non_finite) throw NonFiniteInput(subject + " contains NaN or Inf", member);
+  if (*failed == Status::not_positive_definite)
+    throw NotPositiveDefinite(subject + " is not positive definite", member);
   throw NumericalError(subject + " made an iteration fail to converge", member);
 }
 

@@ -1,8 +1,10 @@
 #include "algorithms/graph/plan.hpp"
 
+#include <cmath>
 #include <eigentile/error.hpp>
 
 #include "kernels/band/band.hpp"
+#include "kernels/batch/jacobi.hpp"
 #include "kernels/least_squares/least_squares.hpp"
 #include "runtime/place/cost_model.hpp"
 
@@ -18,6 +20,8 @@ constexpr Index least_slabs_held = 10;
 Index round_up(Index size, Index multiple) { return ceil_div(size, multiple) * multiple; }
 /// But not to zero.
 Index round_down(Index size, Index multiple) { return std::max<Index>(size / multiple, 1) * multiple; }
+
+bool is_double(const Shape& shape) { return shape.element_size == (shape.complex ? 16 : 8); }
 
 bool starts_with_qr(const Shape& shape) {
   return shape.factorization == Factorization::qr ||
@@ -51,14 +55,25 @@ Index columns_held(const Shape& shape, const runtime::Placement& placement, Inde
   return static_cast<Index>(std::clamp(placement.room / column, 1.0, static_cast<double>(whole)));
 }
 
+/// A GPU has no one-stage reduction for the SVD.
+Index largest_order_on_chip(const Shape& shape, GpuLimits limits) {
+  return shape.factorization == Factorization::eigh ? shape.largest_order_on_chip(limits) : 0;
+}
+
 /// Few, large tasks: every one fills the chip, or is one persistent kernel.
 Plan plan_for_gpu(const Shape& shape, GpuLimits limits) {
   const Index order = std::min(shape.rows, shape.cols);
   return {.panel = 256,
-          .one_stage_order = shape.largest_order_on_chip(limits),
+          .one_stage_order = largest_order_on_chip(shape, limits),
           .applied_reflectors = order <= 6000 ? 256 : 512,
           .leaf = 256,
           .whole_levels = true};
+}
+
+/// Up to it, a core's L2 holds most of what a one-stage reduction passes over, and that outruns two stages.
+Index largest_order_in_cache(const Shape& shape) {
+  const double bytes = shape.factorization == Factorization::eigh ? 5e6 : 1.25e6;
+  return static_cast<Index>(std::sqrt(bytes / static_cast<double>(shape.element_size)));
 }
 
 /// Tasks enough for every core, each short enough for the budget to change soon.
@@ -67,13 +82,13 @@ Plan plan_for_cpus(const Shape& shape, Index cores) {
   const Index slab = std::clamp<Index>(round_up(shape.cols / (2 * cores), 32), 64, 256);
   Plan plan{.slab = slab,
             .panel = std::min<Index>(slab, order <= 512 ? 32 : (order <= 2048 ? 64 : 128)),
-            .one_stage_order = cores == 1 ? 768 : 448,
+            .one_stage_order = largest_order_in_cache(shape),
             .chase_sweeps = 96,
             .applied_sweeps = order <= 4096 ? 384 : 192,
             .applied_reflectors = order <= 512 ? 32 : (order <= 2048 ? 64 : 128),
             .leaf = 128};
   // With many cores, the chain of panels takes longer than the updates.
-  if (order < 384 * cores) plan.panel = std::min<Index>(plan.panel, 64);
+  if (order < 384 * cores) plan.panel = std::min<Index>(plan.panel, order <= 128 * cores ? 32 : 64);
   if (cores > 2 && order >= 1024) plan.chase_sweeps = plan.chase_steps = 8;
   // A short matrix needs wide slabs for its tasks to be worth their cost.
   plan.slab *= std::max<Index>(1, (Index{1} << 14) / std::max<Index>(shape.rows * slab, 1));
@@ -83,18 +98,11 @@ Plan plan_for_cpus(const Shape& shape, Index cores) {
   return plan;
 }
 
-/// LAPACK on one core wins until the problem can keep several busy.
+/// One core wins until the problem can keep several busy.
 bool fits_one_task(const Shape& shape, Index cores) {
   const bool alone = cores == 1 && shape.factorization != Factorization::qr;
   return shape.rows > 0 && shape.cols > 0 &&
-         runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 30e-3 : 2.5e-3);
-}
-
-/// Up to this size, the tiled algorithms' launches take longer than one block of threads does for the whole.
-bool fits_one_block(const Shape& shape) {
-  const Index longest_side = shape.factorization == Factorization::qr ? 128 : 16;
-  return shape.rows > 0 && shape.cols > 0 && std::max(shape.rows, shape.cols) <= longest_side &&
-         shape.vector_entries <= 2 * longest_side * longest_side;
+         runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 20e-3 : 1.6e-3);
 }
 
 bool is_distributed_by_rows(const Shape& shape, Index gpus) { return shape.rows >= 4 * gpus * shape.cols; }
@@ -189,9 +197,9 @@ runtime::Workload workload_of(const Shape& shape) {
     /// Per entry of a square. What is shared is the panels, which every GPU reads.
     double scalar_work, workspace, shared;
   };
-  const Factors factors = shape.factorization == Factorization::qr     ? Factors{1.6, 1.6, 0.45, 450, 1, 0.5}
-                          : shape.factorization == Factorization::eigh ? Factors{2.5, 5, 0.8, 2200, 4, 4.5}
-                                                                       : Factors{4, 5, 2.8, 3200, 8, 6};
+  const Factors factors = shape.factorization == Factorization::qr     ? Factors{1.6, 1.6, 0.45, 100, 1, 0.5}
+                          : shape.factorization == Factorization::eigh ? Factors{2.5, 5, 0.8, 800, 4, 4.5}
+                                                                       : Factors{4, 5, 2.8, 1100, 8, 6};
   const double flops =
       (factors.reduction * entries + factors.vectors * vector_entries) * order * (shape.complex ? 4 : 1);
   // Short loops, secular equations and iterations for the values, which weigh most in small problems.
@@ -204,7 +212,7 @@ runtime::Workload workload_of(const Shape& shape) {
                               static_cast<double>(shape.extra_entries);
   runtime::Workload workload{
       .cost = {flops + scalar_work, 4 * entries * bytes, steps},
-      .double_precision = shape.element_size == (shape.complex ? 16 : 8),
+      .double_precision = is_double(shape),
       .bytes_moved = (entries + vector_entries) * bytes,
       .bytes_held = held_entries * bytes,
       .inputs = shape.inputs,
@@ -222,6 +230,21 @@ runtime::Workload workload_of(const Shape& shape) {
   return workload;
 }
 
+bool fits_one_block(const Shape& shape, GpuLimits limits) {
+  const Index order = std::min(shape.rows, shape.cols);
+  const Index length = std::max(shape.rows, shape.cols);
+  if (order == 0) return false;
+  if (shape.factorization == Factorization::qr) {
+    constexpr Index most_entries = Index{128} * 128;
+    return length <= 512 && order * length <= most_entries && shape.vector_entries <= 2 * most_entries;
+  }
+  const bool is_thin = shape.vector_entries <= (length + order) * order;
+  if (is_thin && kernels::batch::suits_jacobi(length, order, static_cast<Index>(shape.element_size),
+                                              is_double(shape), limits))
+    return true;
+  return order <= 16 && length <= 128 && shape.vector_entries <= Index{66} * 64;
+}
+
 Index most_members_in_lockstep(const Shape& shape, Index multiprocessors) {
   constexpr double most_bytes = 4.0 * (1 << 30);
   // The bulge chase needs a resident block for every 32 rows.
@@ -235,13 +258,13 @@ Index most_members_in_lockstep(const Shape& shape, Index multiprocessors) {
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling) {
   Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement.gpu_limits())
                                   : plan_for_cpus(shape, placement.cores);
-  if (placement.gpu != nullptr) {
+  if (placement.gpu != nullptr)
     plan.one_stage_order =
-        std::min(plan.one_stage_order, shape.largest_order_on_chip(placement.gpu_limits()));
-  }
+        std::min(plan.one_stage_order, largest_order_on_chip(shape, placement.gpu_limits()));
   if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
   if (placement.gpu_only)
-    plan.one_task = !tiling && !placement.in_windows() && shape.members == 1 && fits_one_block(shape);
+    plan.one_task = !tiling && !placement.in_windows() && shape.members == 1 &&
+                    fits_one_block(shape, placement.gpu_limits());
   if (placement.in_windows()) cut_for_windows(plan, shape, placement);
   const Index planned_domain = plan.domain;
   if (tiling) plan = plan_for_tiling(*tiling, plan);

@@ -49,7 +49,7 @@ struct Plan {
   /// QR: the columns of a panel, and the rows of a leaf of its reduction tree.
   Index panel = 0;
   Index domain = whole;
-  /// Up to this order, one task does the whole tridiagonal reduction.
+  /// Up to this order, one task does the whole reduction to two diagonals.
   Index one_stage_order = 0;
   /// The sweeps and steps in one task of the bulge chase.
   Index chase_sweeps = whole;
@@ -88,6 +88,8 @@ inline constexpr Index most_columns_refined = 32;
 inline constexpr Index most_rows_refined = 2048;
 
 runtime::Workload workload_of(const Shape& shape);
+/// Whether one block of threads is done before the tiled algorithm's launches would be.
+bool fits_one_block(const Shape& shape, GpuLimits limits);
 /// For a GPU that is to solve several at once, each on its own share of the multiprocessors.
 Index most_members_in_lockstep(const Shape& shape, Index multiprocessors);
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling);

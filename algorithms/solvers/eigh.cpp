@@ -29,7 +29,8 @@ void eigh(GraphBuilder& graph, const Source<T>& a, Range subset, const Region<Re
   const Index n = a.rows();
   if (n == 0) return;
   const bool one_stage = n <= graph.plan().one_stage_order;
-  const Index slab = one_stage ? whole : graph.plan().slab;
+  // A GPU's one-stage reduction reads both triangles, and slabs load only the lower.
+  const Index slab = one_stage && graph.placement().gpu != nullptr ? whole : graph.plan().slab;
   const TiledMatrix<T> work = graph.workspace<T>(n, n, {0, slab});
   const Magnitude magnitude = load(graph, a, work, Part::Kind::hermitian, slab);
   const Reduction<T> reduction =
@@ -84,8 +85,9 @@ class EighSolver final : public Solver {
 
   void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
     const auto lower = options.triangle == Triangle::upper ? chunk.layouts[0].adjoint() : chunk.layouts[0];
-    chunk.submit<codelets::batch::Eigh<T>>(graph, chunk.input<T>(0), lower, subset_of(lower.rows).begin,
-                                           chunk.result<Real<T>>(0), chunk.result<T>(1));
+    chunk.submit<codelets::batch::Eigh<T>>(graph, chunk.input<T>(0), lower, chunk.is_few,
+                                           subset_of(lower.rows).begin, chunk.result<Real<T>>(0),
+                                           chunk.result<T>(1));
   }
 
  private:

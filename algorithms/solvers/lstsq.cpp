@@ -50,12 +50,12 @@ class TiledFit {
   bool solve_at_full_rank(const Region<T>& x, const Region<Index>& rank) {
     // Only the default cut-off ensures that R suits substitution in any right-hand side, as refinement needs.
     const bool is_safe = kernels::needs_normalized_values(rcond_);
-    if (!graph_.may_read_back() || k_ == 0 || x.empty() ||
-        (!is_safe && kernels::is_very_wide(k_, x.rows())) || !suits_substitution(rank))
+    if (!graph_.may_read_back() || k_ == 0 || x.empty() || (!is_safe && kernels::is_very_wide(k_, x.rows())))
       return false;
+    // Most likely this will be wanted, and it can run beside the search for the rank.
+    graph_.stage("solve");
     const Region<T> solution = copy_of_sides();
     substitute(graph_, wide_ ? Op::adjoint : Op::none, r_, solution);
-    if (!is_safe && !std::isfinite(largest_column_norm(graph_, solution))) return false;
     if (wide_) {
       const Region<T> y = graph_.workspace<T>(x.rows(), x.cols(), graph_.slabs());
       copy(graph_, Source<T>{solution}, y.row_block({0, k_}));
@@ -63,7 +63,7 @@ class TiledFit {
     } else {
       rescale(graph_, Source<T>{solution}, {{of_b_, Per::column}, {of_a_, Per::row}}, x);
     }
-    return true;
+    return suits_substitution(rank) && (is_safe || std::isfinite(largest_column_norm(graph_, solution)));
   }
 
   void solve_at_any_rank(const Region<T>& x, const Region<Index>& rank) {
@@ -128,23 +128,41 @@ class TiledFit {
     const Region<double> normalized =
         kernels::needs_normalized_values(rcond) ? normalized_values() : Region<double>{};
     graph_.stage("solve");
-    graph_.submit<codelets::DecideRank>(kernels::rank_rule<T>(a_.cols(), rcond), values, normalized,
-                                        rcond == 0 ? values : Region<double>{}, largest_, decision_, rank);
+    graph_.submit<codelets::DecideRank>(
+        kernels::rank_rule<T>(a_.cols(), rcond), values, normalized, rcond == 0 ? values : Region<double>{},
+        largest_, normalized.empty() ? Region<double>{} : Region<double>(normalized_->norms()), of_a_,
+        decision_, rank);
   }
 
   /// Decides from the least that shows whether substitution is the method, and waits for that.
   bool suits_substitution(const Region<Index>& rank) {
+    const bool is_default = kernels::needs_normalized_values(rcond_);
+    // This one stands if the rank is full.
+    decide(0, diagonal_of_r(), rank);
     graph_.stage("find the rank");
-    const bool by_normalized_alone = !wide_ && kernels::needs_normalized_values(rcond_);
-    const double limit = 1 / kernels::rank_rule<T>(k_, rcond_).default_cutoff();
-    if (rcond_ == 0 ||
-        (by_normalized_alone && is_surely_conditioned_below(graph_, normalized_->entries(), limit))) {
-      decide(0, diagonal_of_r(), rank);
-    } else {
-      decide(rcond_, by_normalized_alone ? normalized_values() : values_alone(), rank);
-    }
+    if (is_default && is_surely_of_full_rank()) return true;
+    if (rcond_ != 0) decide(rcond_, is_default && !wide_ ? normalized_values() : values_alone(), rank);
     const auto decided = graph_.read_back(decision_);
     return !decided.empty() && decided[0].method == kernels::FitMethod::substitution;
+  }
+
+  /// By the default rule, and with substitution as its method.
+  bool is_surely_of_full_rank() {
+    const double limit = 1 / kernels::rank_rule<T>(a_.cols(), rcond_).default_cutoff();
+    if (!wide_) return is_surely_conditioned_below(graph_, normalized_->entries(), std::sqrt(k_), limit);
+    // Normalising the columns changes the condition number by at most the spread of their lengths.
+    std::vector<double> lengths = graph_.read_back(normalized_->norms());
+    const std::vector<double> magnitudes = graph_.read_back(of_a_);
+    if (lengths.empty() || magnitudes.empty()) return false;
+    const double largest = std::ranges::max(magnitudes);
+    double squares = 0;
+    for (std::size_t j = 0; j < lengths.size(); ++j) {
+      lengths[j] = kernels::scaled<double>(lengths[j], kernels::exponent_ratio(magnitudes[j], largest));
+      squares += lengths[j] * lengths[j];
+    }
+    const auto [shortest, longest] = std::ranges::minmax(lengths);
+    return longest < kernels::RankRule::tolerated_loss * shortest &&
+           is_surely_conditioned_below(graph_, r_, std::sqrt(squares), limit * shortest / longest);
   }
 
   Region<double> diagonal_of_r() {
@@ -239,7 +257,7 @@ class TiledFit {
   bool wide_;
   Index k_;
   /// The magnitudes of the columns of a and of b, and the largest in a.
-  Region<double> of_a_, of_b_, largest_;
+  TiledMatrix<double> of_a_, of_b_, largest_;
   /// b over its magnitudes, and for a tall matrix Q^H times that.
   Region<T> c_;
   std::optional<TiledQr<T>> qr_;
@@ -287,7 +305,7 @@ class LstsqSolver final : public Solver {
              ResultShape::vector<Real<T>>(options.all_residuals || m > n ? sides : 0),
              ResultShape::scalar<Index>(), ResultShape::vector<Real<T>>(options.values ? k : 0)},
             shape,
-            codelets::batch::lstsq_work<T>(m, n, sides),
+            codelets::batch::lstsq_work<T>(m, n, sides, options.values),
             // Only the batch kernel refines an ill-conditioned fit.
             k <= most_columns_refined && std::max(length, sides) <= most_rows_refined};
   }

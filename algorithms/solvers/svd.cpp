@@ -16,20 +16,20 @@ struct ScaledValues {
 
 template <class T>
 ScaledValues decompose_tall(GraphBuilder& graph, const Source<T>& source, const Region<T>& u,
-                            const Region<T>& v) {
+                            const Region<T>& v, Index top) {
   const Index m = source.rows();
   const Index n = source.cols();
   if (static_cast<double>(m) <= svd_qr_first_ratio * static_cast<double>(n)) {
     const Region<T> work = graph.workspace<T>(m, n, two_sided_tiling(graph));
     const Magnitude magnitude = load(graph, source, work);
-    return {decompose(graph, work, u, v), magnitude};
+    return {decompose(graph, work, u, v, top), magnitude};
   }
   const TiledQr<T> qr(graph, source);
   const Region<T> r = graph.workspace<T>(n, n, two_sided_tiling(graph));
   qr.copy_r(graph, r);
-  if (u.empty()) return {decompose(graph, r, u, v), qr.magnitude()};
+  if (u.empty()) return {decompose(graph, r, u, v, top), qr.magnitude()};
   fill(graph, u, 1);
-  const Region<double> values = decompose(graph, r, u.block({0, n}, {0, n}), v);
+  const Region<double> values = decompose(graph, r, u.block({0, n}, {0, top}), v, top);
   graph.stage("apply Q");
   qr.apply(graph, Side::left, Op::none, u);
   return {values, qr.magnitude()};
@@ -43,7 +43,7 @@ void svd(GraphBuilder& graph, const Source<T>& a, const Region<T>& u, const Regi
   const bool wide = a.rows() < a.cols();
   const Index k = s.rows();
   const TiledMatrix<T> v = graph.workspace<T>(vh.cols(), vh.rows(), graph.slabs());
-  const auto [values, magnitude] = decompose_tall<T>(graph, a.adjoint(wide), wide ? v : u, wide ? u : v);
+  const auto [values, magnitude] = decompose_tall<T>(graph, a.adjoint(wide), wide ? v : u, wide ? u : v, k);
   graph.stage("finish");
   if (!u.empty() || !vh.empty()) {
     normalize_phases(graph, u.col_block({0, k}), v.col_block({0, k}));
@@ -65,15 +65,21 @@ class SvdSolver final : public Solver {
     const Index m = inputs[0].rows;
     const Index n = inputs[0].cols;
     const Index k = std::min(m, n);
-    const auto count_for = [&](Index order) { return !options.vectors ? 0 : (options.full ? order : k); };
-    Shape shape = shape_of<T>(Factorization::svd, std::max(m, n), k, m * count_for(m) + n * count_for(n));
-    shape.transposed = m < n;
-    // For the sign convention.
-    shape.whole_columns = options.vectors;
-    return {{ResultShape::matrix<T>(m, count_for(m), options.vectors), ResultShape::vector<Real<T>>(k),
+    const Index top = options.subset ? options.subset->end : k;
+    if (options.subset && options.subset->begin != 0)
+      throw InvalidArgument(std::string(name) + ": a subset of singular values must begin with the largest");
+    if (top < 0 || top > k) {
+      throw InvalidArgument(std::string(name) + ": there are " + std::to_string(k) +
+                            " singular values, so no top " + std::to_string(top));
+    }
+    const auto count_for = [&](Index order) {
+      return !options.vectors ? 0 : (options.full && !options.subset ? order : top);
+    };
+    return {{ResultShape::matrix<T>(m, count_for(m), options.vectors), ResultShape::vector<Real<T>>(top),
              ResultShape::matrix<T>(count_for(n), n, options.vectors)},
-            shape,
-            codelets::batch::svd_work<T>(m, n, count_for(std::max(m, n)))};
+            svd_shape<T>(m, n, m * count_for(m) + n * count_for(n)),
+            top < k ? codelets::batch::all_triplets_work<T>(m, n, options.vectors)
+                    : codelets::batch::svd_work<T>(m, n, count_for(std::max(m, n)))};
   }
 
   void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
@@ -82,8 +88,8 @@ class SvdSolver final : public Solver {
   }
 
   void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
-    chunk.submit<codelets::batch::Svd<T>>(graph, chunk.input<T>(0), chunk.layouts[0], chunk.result<T>(0),
-                                          chunk.result<Real<T>>(1), chunk.result<T>(2));
+    chunk.submit<codelets::batch::Svd<T>>(graph, chunk.input<T>(0), chunk.layouts[0], chunk.is_few,
+                                          chunk.result<T>(0), chunk.result<Real<T>>(1), chunk.result<T>(2));
   }
 };
 

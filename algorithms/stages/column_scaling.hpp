@@ -26,12 +26,13 @@ struct Rescaling {
 
 /// Checks that the source is finite, and finds the magnitude of each column. A task takes one `piece`.
 template <class T>
-Region<double> measure_columns(GraphBuilder& graph, const Source<T>& source, Tiling piece) {
+TiledMatrix<double> measure_columns(GraphBuilder& graph, const Source<T>& source, Tiling piece) {
   const std::vector<Range> heights =
       source.rows() == 0 ? std::vector<Range>(1) : split(source.rows(), piece.rows);
   const Distribution owners =
       heights.size() == 1 ? Distribution{.rows = piece.cols} : Distribution{.cols = 1};
-  Region<double> each = graph.workspace<double>(source.cols(), std::ssize(heights), {piece.cols, 1}, owners);
+  TiledMatrix<double> each =
+      graph.workspace<double>(source.cols(), std::ssize(heights), {piece.cols, 1}, owners);
   for (const Range cols : split(source.cols(), piece.cols)) {
     for (Index k = 0; k < std::ssize(heights); ++k) {
       const Source<T> block = source.block(heights[k], cols);
@@ -40,7 +41,7 @@ Region<double> measure_columns(GraphBuilder& graph, const Source<T>& source, Til
     }
   }
   if (heights.size() == 1) return each;
-  const Region<double> largest = graph.workspace<double>(source.cols(), 1, {piece.cols, 1});
+  TiledMatrix<double> largest = graph.workspace<double>(source.cols(), 1, {piece.cols, 1});
   for (const Range cols : split(source.cols(), piece.cols)) {
     graph.submit<codelets::MeasureColumns<double>>(
         each.row_block(cols), codelets::Orientation{.transposed = true}, largest.row_block(cols));

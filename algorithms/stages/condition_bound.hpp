@@ -35,9 +35,9 @@ class PowerMethod {
   }
 
   /// Each takes further steps, and bounds a 2-norm. An object serves only one of them.
-  double bound_norm(int steps) {
-    // The norm lies between one and the root of the order. This keeps its powers in range.
-    const auto factor = static_cast<Real<T>>(std::pow(r_.rows(), -0.25));
+  double bound_norm(int steps, double frobenius_norm) {
+    // That is at most the root of the order times the norm. This keeps the norm's powers in range.
+    const auto factor = static_cast<Real<T>>(std::pow(r_.rows(), 0.25) / frobenius_norm);
     for (Region<T> next = new_probes(); steps-- > 0; std::swap(y_, next))
       multiply(graph_, next_op(), r_, y_, next, factor);
     return bound() / factor;
@@ -53,7 +53,7 @@ class PowerMethod {
   static constexpr double t = 0.25;
 
   Region<T> new_probes() const { return graph_.workspace<T>(r_.rows(), probes, graph_.slabs()); }
-  Op next_op() { return steps_++ % 2 == 0 ? Op::none : Op::adjoint; }
+  Op next_op() { return steps_++ % 2 == 0 ? Op::adjoint : Op::none; }
   double bound() const {
     // A shorter vector may have underflowed.
     const double least = std::sqrt(std::numeric_limits<Real<T>>::min());
@@ -66,16 +66,21 @@ class PowerMethod {
   int steps_ = 0;
 };
 
-/// For an upper triangle over zeros, with columns of norm one. False means only that there is doubt, which
-/// begins at about half the limit. Waits for the graph.
+/// For an upper triangle over zeros, whose longest column has a norm of one or more. False means only that
+/// there is doubt, which begins at about half the limit. Waits for the graph.
 template <class T>
-bool is_surely_conditioned_below(GraphBuilder& graph, const Region<T>& r, double limit) {
-  const double frobenius_norm = std::sqrt(r.cols());
+bool is_surely_conditioned_below(GraphBuilder& graph, const Region<T>& r, double frobenius_norm,
+                                 double limit) {
   PowerMethod<T> inverse(graph, r);
-  if (frobenius_norm * inverse.bound_norm_of_inverse(1) < limit) return true;
-  const double of_inverse = inverse.bound_norm_of_inverse(3);
+  double of_inverse = inverse.bound_norm_of_inverse(1);
   if (frobenius_norm * of_inverse < limit) return true;
-  return of_inverse < limit && PowerMethod<T>(graph, r).bound_norm(16) * of_inverse < limit;
+  // Products are quicker than substitutions.
+  PowerMethod<T> direct(graph, r);
+  const double norm = std::min(frobenius_norm, direct.bound_norm(6, frobenius_norm));
+  if (norm * of_inverse < limit) return true;
+  of_inverse = inverse.bound_norm_of_inverse(3);
+  return norm * of_inverse < limit ||
+         (of_inverse < limit && direct.bound_norm(10, frobenius_norm) * of_inverse < limit);
 }
 
 }  // namespace eigentile::algorithms

@@ -36,6 +36,8 @@ class NormalizedMatrix {
   }
 
   const Region<T>& entries() const { return a_; }
+  /// Those that the columns had, over their magnitudes.
+  const TiledMatrix<double>& norms() const { return norms_; }
 
   Region<double> singular_values(GraphBuilder& graph) const {
     const Index k = a_.rows();
@@ -80,7 +82,7 @@ class NormalizedMatrix {
 
  private:
   Region<T> a_;
-  Region<double> norms_;
+  TiledMatrix<double> norms_;
   Region<double> magnitudes_;
 };
 

@@ -8,8 +8,10 @@ namespace eigentile::algorithms {
 inline Tiling two_sided_tiling(const GraphBuilder& graph) { return {graph.plan().slab, graph.plan().slab}; }
 
 /// a = u diag(values) v^H for a scaled matrix that is at least as tall as wide, which is overwritten.
-/// u has as many columns as a, or is square; v is square. With both empty, only the values are computed.
+/// It gives the `top` largest values, with a column of u and of v for each. If those are all, u may be square
+/// instead. With both empty, only the values are computed.
 template <class T>
-Region<double> decompose(GraphBuilder& graph, const Region<T>& a, const Region<T>& u, const Region<T>& v);
+Region<double> decompose(GraphBuilder& graph, const Region<T>& a, const Region<T>& u, const Region<T>& v,
+                         Index top = whole);
 
 }  // namespace eigentile::algorithms

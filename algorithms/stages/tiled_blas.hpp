@@ -28,17 +28,21 @@ void multiply(GraphBuilder& graph, Op op, const Region<T>& a, const Region<T>& b
   }
 }
 
-/// b = op(r)^-1 b for upper triangular r
+/// b = op(r)^-1 b for upper triangular r. Each step reads one slab of its columns, so with the adjoint it can
+/// follow the factorisation that makes them.
 template <class T>
 void substitute(GraphBuilder& graph, Op op, const Region<T>& r, const Region<T>& b) {
   for (const Range rows : reversed(split(r.rows(), graph.plan().slab), op == Op::none)) {
-    const Range unsolved = op == Op::none ? Range{0, rows.begin} : Range{rows.end, r.rows()};
+    const Range above{0, rows.begin};
     for (const Range cols : split(b.cols(), graph.plan().slab)) {
+      const auto subtract = [&](Range known, Range target) {
+        graph.submit<codelets::Gemm<T>>(kernels::Entries::any, op, Op::none, Real<T>(-1),
+                                        r.block(above, rows), b.block(known, cols), Real<T>(1),
+                                        b.block(target, cols));
+      };
+      if (op == Op::adjoint && above.size() > 0) subtract(above, rows);
       graph.submit<codelets::Substitute<T>>(op, r.block(rows, rows), b.block(rows, cols));
-      if (unsolved.size() == 0) continue;
-      graph.submit<codelets::Gemm<T>>(kernels::Entries::any, op, Op::none, Real<T>(-1),
-                                      block_of(op, r, unsolved, rows), b.block(rows, cols), Real<T>(1),
-                                      b.block(unsolved, cols));
+      if (op == Op::none && above.size() > 0) subtract(rows, above);
     }
   }
 }

@@ -9,8 +9,8 @@ namespace eigentile::codelets::batch {
 template <class T>
 struct Lstsq {
   static Cost cost(In<T>, Layout of_a, In<T>, Layout of_b, double, Out<T>, Out<Real<T>>, Out<Index>,
-                   Out<Real<T>>, Out<Status>, const FailureFlag&) {
-    return chunk_cost(lstsq_work<T>(of_a.rows, of_a.cols, of_b.cols), of_a.numbering.count);
+                   Out<Real<T>> values, Out<Status>, const FailureFlag&) {
+    return chunk_cost(lstsq_work<T>(of_a.rows, of_a.cols, of_b.cols, !values.empty()), of_a.numbering.count);
   }
 
   static void run(const auto& context, In<T> a, Layout of_a, In<T> b, Layout of_b, double rcond, Out<T> x,

@@ -11,12 +11,17 @@ using kernels::batch::StatusRow;
 /// For `StatusRow::flag`.
 using FailureFlag = std::shared_ptr<Fault>;
 
+template <class AnyContext>
+inline constexpr bool is_gpu = std::derived_from<std::remove_cvref_t<AnyContext>, CudaContext>;
+
 /// Calls `solve(StatusRow)`. A lone matrix has no `statuses`, and fails its operation instead.
 void with_statuses(const CpuContext&, Tile<Status> statuses, const FailureFlag& flag, const auto& solve) {
   if (!statuses.empty()) return solve(StatusRow{statuses.data, flag.get()});
   Status status = Status::ok;
   solve(StatusRow{&status});
   if (status == Status::non_finite) throw NonFiniteInput("the input contains NaN or Inf");
+  if (status == Status::not_positive_definite)
+    throw NotPositiveDefinite("the input is not positive definite");
   if (status != Status::ok) throw NumericalError("an iteration did not converge");
 }
 

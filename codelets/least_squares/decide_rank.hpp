@@ -17,15 +17,16 @@ struct CopyDiagonal {
 
 /// Finds the rank of a least-squares problem, and chooses its method.
 struct DecideRank {
-  static Cost cost(kernels::RankRule, In<double> values, In<double>, In<double>, In<double>,
-                   Out<kernels::RankDecision>, Out<Index>) {
+  static Cost cost(kernels::RankRule, In<double> values, In<double>, In<double>, In<double>, In<double>,
+                   In<double>, Out<kernels::RankDecision>, Out<Index>) {
     return pass_cost(values);
   }
 
   static void run(const auto& context, kernels::RankRule rule, In<double> values,
-                  In<double> normalized_values, In<double> diagonal, In<double> largest,
-                  Out<kernels::RankDecision> decision, Out<Index> rank) {
-    kernels::decide_rank(context, rule, {values, normalized_values, diagonal, largest}, decision, rank);
+                  In<double> normalized_values, In<double> diagonal, In<double> largest, In<double> norms,
+                  In<double> magnitudes, Out<kernels::RankDecision> decision, Out<Index> rank) {
+    kernels::decide_rank(context, rule, {values, normalized_values, diagonal, largest, {norms, magnitudes}},
+                         decision, rank);
   }
 };
 

@@ -19,10 +19,15 @@ struct MergeVectors {
   static void run(const auto& context, kernels::Level level, Range positions, Side side, In<R> poles,
                   In<kernels::Deflation<R>> deflation, In<kernels::Root<R>> roots, In<R> weights,
                   In<R> vectors, Out<R> merged) {
-    const Index most_coefficients = std::max(Index{1} << 22, level.width * level.width / 8);
-    const Index columns = std::clamp<Index>(most_coefficients / level.width, 1, positions.size());
+    // Low levels ask for as much as the top one, as a stream cannot give back the blocks that it outgrows.
+    Index top_width = level.width;
+    while (top_width < level.size) top_width *= 2;
+    const Index plenty = std::max(Index{1} << 22, level.width * level.width / 8);
+    const Index room = std::clamp(plenty, level.width, top_width * positions.size());
+    const Tile<R> coefficients{context.template scratch<R>(room).data, level.width,
+                               std::min(room / level.width, positions.size()), level.width};
     kernels::merge_vectors<R>(context, level, positions, side, {{poles, deflation}, roots, weights}, vectors,
-                              context.template scratch<R>(level.width, columns), merged);
+                              coefficients, merged);
   }
 };
 

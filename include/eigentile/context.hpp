@@ -56,6 +56,8 @@ enum class Fault : int {
   numerical,
   /// A bounded wait for another block ran out. Becomes ResourceError.
   stalled = 5,
+  /// Becomes NotPositiveDefinite.
+  not_positive_definite = 7,
 };
 
 /// A GPU. Queue work on `stream()` and return: do not wait for it.

@@ -8,8 +8,10 @@
 #include <eigentile/error.hpp>
 #include <eigentile/lstsq.hpp>
 #include <eigentile/matmul.hpp>
+#include <eigentile/matrix_functions.hpp>
 #include <eigentile/memory.hpp>
 #include <eigentile/operation.hpp>
+#include <eigentile/polar.hpp>
 #include <eigentile/qr.hpp>
 #include <eigentile/settings.hpp>
 #include <eigentile/sharing.hpp>

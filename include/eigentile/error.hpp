@@ -38,6 +38,12 @@ class NumericalError : public Error {
   using Error::Error;
 };
 
+/// A Hermitian matrix has an eigenvalue at which the function is not defined.
+class NotPositiveDefinite : public NumericalError {
+ public:
+  using NumericalError::NumericalError;
+};
+
 /// Nothing to run on, or a failure of CUDA or of the operating system.
 class ResourceError : public Error {
  public:

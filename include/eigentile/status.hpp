@@ -14,6 +14,8 @@ enum class Status : std::int32_t {
   no_convergence = 2,
   /// A GPU kernel gave up waiting for its other blocks. A call that waits throws ResourceError instead.
   stalled = 5,
+  /// The function or factorisation needs eigenvalues above zero. Thrown as NotPositiveDefinite.
+  not_positive_definite = 7,
 };
 
 using Statuses = std::vector<Status>;

@@ -14,6 +14,12 @@ enum class SvdMode {
   thin,
 };
 
+/// Only the `count` largest singular values and their vectors.
+struct Top {
+  explicit Top(Index count) : count(count) {}
+  Index count;
+};
+
 /// a = u diag(s) vh. Values descend. In each column of u, the first entry of the largest magnitude is real
 /// and positive; so it is in each row of vh beyond the first k.
 template <class T, template <class> class Holder = Matrix>
@@ -25,7 +31,10 @@ struct Svd {
 
 namespace detail {
 using AsSvd = AsStruct<Svd, 0, 1, 2>;
+inline Routine svd_routine(Top top, bool vectors) {
+  return {"svd", {.vectors = vectors, .subset = Range{0, top.count}}};
 }
+}  // namespace detail
 
 template <SolverInput A>
 auto svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = {},
@@ -36,6 +45,16 @@ auto svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = 
 template <SolverInput A>
 auto svdvals(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
   return detail::solve_as<detail::AsOne<Real, 1>>({"svd", {.vectors = false}}, execution, statuses, a);
+}
+
+template <SolverInput A>
+auto svd(const A& a, Top top, const Execution& execution = {}, Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsSvd>(detail::svd_routine(top, true), execution, statuses, a);
+}
+
+template <SolverInput A>
+auto svdvals(const A& a, Top top, const Execution& execution = {}, Statuses* statuses = nullptr) {
+  return detail::solve_as<detail::AsOne<Real, 1>>(detail::svd_routine(top, false), execution, statuses, a);
 }
 
 namespace async {
@@ -50,6 +69,16 @@ auto svdvals(const A& a, const Execution& execution = {}) {
   return detail::start_as<detail::AsOne<Real, 1>>({"svd", {.vectors = false}}, execution, a);
 }
 
+template <MatrixInput A>
+auto svd(const A& a, Top top, const Execution& execution = {}) {
+  return detail::start_as<detail::AsSvd>(detail::svd_routine(top, true), execution, a);
+}
+
+template <MatrixInput A>
+auto svdvals(const A& a, Top top, const Execution& execution = {}) {
+  return detail::start_as<detail::AsOne<Real, 1>>(detail::svd_routine(top, false), execution, a);
+}
+
 }  // namespace async
 
 namespace into {
@@ -62,6 +91,13 @@ void svd(const A& a, const OutputOf<A>& u, const Output<Real<T>>& s, const Outpu
   const Index k = std::min(input.rows, input.cols);
   const bool full = (u.array && u.array->cols > k) || (vh.array && vh.array->rows > k);
   detail::solve_into({"svd", {.vectors = u.array || vh.array, .full = full}}, {input},
+                     detail::OutputArrays{u.array, s.array, vh.array, statuses.array}, execution);
+}
+
+template <ArrayInput A, class T = typename A::Element>
+void svd(const A& a, const OutputOf<A>& u, const Output<Real<T>>& s, const OutputOf<A>& vh, Top top,
+         const Execution& execution = {}, const Output<Status>& statuses = {}) {
+  detail::solve_into(detail::svd_routine(top, u.array || vh.array), {detail::array_of(a)},
                      detail::OutputArrays{u.array, s.array, vh.array, statuses.array}, execution);
 }
 

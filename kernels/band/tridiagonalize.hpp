@@ -5,8 +5,8 @@
 
 namespace eigentile::kernels {
 
-/// `a` is stored whole. Reflector j is left below its subdiagonal in column j, with `taus(0, j)`.
-/// `diagonals` is n x 2: the diagonal, and the subdiagonal followed by a zero.
+/// A GPU needs `a` whole, and a CPU its lower triangle. Reflector j is left below its subdiagonal in column
+/// j, with `taus(0, j)`. `diagonals` is n x 2: the diagonal, and the subdiagonal followed by a zero.
 template <class T>
 void tridiagonalize(const CpuContext&, Tile<T> a, Tile<T> taus, Tile<double> diagonals);
 template <class T>

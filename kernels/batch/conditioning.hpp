@@ -23,11 +23,10 @@ EIGENTILE_HOST_DEVICE Conditioning conditioning_of(Team& team, Tile<S> r, Rescal
   double normalized = 0;
   double longest_column = 0;
   double longest_row = 0;
-  team.for_each(r.cols, 1, [&](Index j, Index) {
-    double column = 0;
-    double row = 0;
-    for (Index i = 0; i <= j; ++i) column += wide_square(r(i, j));
-    for (Index i = j; i < r.cols; ++i) row += wide_square(inverse(j, i));
+  // The entries beside the triangles are zeros.
+  team.for_lines(r.cols, r.rows, [&](Index j, typename Team::Lanes lanes) {
+    const double column = lanes.sum([&](Index i) { return wide_square(r(i, j)); });
+    const double row = lanes.sum([&](Index i) { return wide_square(inverse(j, i)); });
     const double unit = scaled<double>(1.0, units.at(0, j));
     // NaN counts as infinity.
     normalized = std::max(normalized, largest_part(std::sqrt(column * row)));

@@ -29,16 +29,18 @@ struct LeastSquares {
   StatusRow statuses;
   // The magnitudes of the columns of a and of b, and the largest in a.
   Packed<double> of_a{}, of_b{}, largest{};
-  /// A tall matrix with each column scaled by its magnitude, or the adjoint of a wide one over the largest.
-  Packed<S> tall{}, q{}, r{};
+  /// `tall` and then, if they are joined, the right-hand sides. Their R has Q^H b beside a's, so Q is not
+  /// formed.
+  Packed<S> factored{}, joined_r{};
+  Packed<S> q{}, r{};
   /// R in the caller's units over the largest magnitude, and its singular values if they are a result.
   Packed<S> unscaled{};
   StatusRow value_statuses{};
-  /// An estimate of its condition number, or zero if its rank is in doubt.
+  /// Whether it is surely of full rank, and then an estimate of its condition number. Only the others get
+  /// SVDs.
   Packed<double> condition{};
-  /// A copy if so, and its SVD. Otherwise this and `normalized` are zero, which leaves an SVD next to no
-  /// work.
-  Packed<S> doubtful{}, u{}, vh{};
+  bool* is_sure = nullptr;
+  Packed<S> u{}, vh{};
   Packed<R> s{};
   StatusRow svd_statuses{};
   /// R, or a wide matrix itself, with columns of norm one. Each is empty unless the rule needs it.
@@ -51,9 +53,11 @@ struct LeastSquares {
   Packed<Index> order{};
   Packed<double> pivot_work{};
   // These have a column for each right-hand side, and `terms` as many for each piece of a long sum.
-  Packed<S> scaled_b{}, residual{}, c{}, rotated{}, y{}, terms{}, like_x{};
+  Packed<S> separate_b{}, residual{}, c{}, rotated{}, y{}, terms{}, like_x{};
 
   constexpr bool wide() const { return a.rows() < a.cols(); }
+  /// More right-hand sides would cost more to factor than Q does to form.
+  constexpr bool is_joined() const { return !wide() && b.cols() <= a.cols(); }
 
   template <class Team>
   EIGENTILE_HOST_DEVICE void operator()(step::Load, Team& team, Index k) const {
@@ -63,44 +67,42 @@ struct LeastSquares {
       largest[k][0] = in_a;
       statuses.set(k, in_a < infinity && in_b < infinity ? Status::ok : Status::non_finite);
     });
-    rescale(team, b[k], {.divide_by = {of_b[k], Per::column}}, scaled_b[k]);
+    rescale(team, b[k], {.divide_by = {of_b[k], Per::column}}, scaled_b(k));
     if (wide()) {
-      rescale(team, a[k].adjoint(), {.divide_by = {largest[k]}}, tall[k]);
+      rescale(team, a[k].adjoint(), {.divide_by = {largest[k]}}, tall(k));
       normalize(team, k, a[k], {of_a[k], Per::column});
     } else {
-      rescale(team, a[k], {.divide_by = {of_a[k], Per::column}}, tall[k]);
+      rescale(team, a[k], {.divide_by = {of_a[k], Per::column}}, tall(k));
     }
   }
 
   template <class Team>
   EIGENTILE_HOST_DEVICE void operator()(step::ExamineTriangle, Team& team, Index k) const {
+    if (is_joined()) team.for_each(r.rows, r.cols, [&](Index i, Index j) { r[k](i, j) = joined_r[k](i, j); });
     const Rescaling units = wide() ? Rescaling{} : Rescaling{{of_a[k], Per::column}, {largest[k]}};
     if (!wide()) rescale(team, r[k].view(), units, unscaled[k]);
     const Conditioning found = conditioning_of<S>(team, r[k], units, u[k]);
-    const bool is_sure = is_surely_of_full_rank(rule, r.rows, found, wide() ? spread_of_columns(team, k) : 1);
-    team.once(
-        [&] { condition[k][0] = is_sure ? found.unscaled * std::sqrt(static_cast<double>(r.rows)) : 0; });
-    team.for_each(r.rows, r.cols,
-                  [&](Index i, Index j) { doubtful[k](i, j) = is_sure ? S{} : unscaled[k](i, j); });
-    if (is_sure) {
-      team.for_each(normalized.rows, normalized.cols, [&](Index i, Index j) { normalized[k](i, j) = S{}; });
-    } else if (!wide()) {
-      normalize(team, k, r[k].view(), {});
-    }
+    const bool has_full_rank =
+        is_surely_of_full_rank(rule, r.rows, found, wide() ? spread_of_columns(team, k) : 1);
+    team.once([&] {
+      is_sure[k] = has_full_rank;
+      condition[k][0] = found.unscaled * std::sqrt(static_cast<double>(r.rows));
+    });
+    if (!has_full_rank && !wide()) normalize(team, k, r[k].view(), {});
   }
 
   template <class Team>
   EIGENTILE_HOST_DEVICE void operator()(step::Solve, Team& team, Index k) const {
     if (statuses[k] != Status::ok) return;
-    Status status = svd_statuses[k];
-    if (status == Status::ok && !normalized_s.empty()) status = normalized_statuses[k];
+    Status status = is_in_doubt(k) ? svd_statuses[k] : Status::ok;
+    if (status == Status::ok && is_in_doubt(k) && !normalized_s.empty()) status = normalized_statuses[k];
     if (status == Status::ok && !out.singular_values.empty()) status = value_statuses[k];
     // A failed SVD leaves no values to go by.
     RankDecision decision;
     if (status == Status::ok) {
-      decision = is_in_doubt(k)
-                     ? rule.decide<R, S>(s[k], normalized_s[k], diagonal_of<S>(r[k]), largest[k][0])
-                     : RankDecision{r.rows, FitMethod::substitution};
+      decision = is_in_doubt(k) ? rule.decide<R, S>(s[k], normalized_s[k], diagonal_of<S>(r[k]),
+                                                    largest[k][0], {norms[k], of_a[k]})
+                                : RankDecision{r.rows, FitMethod::substitution};
     }
     find_right_side(team, k);
     Index rank = decision.rank;
@@ -125,7 +127,12 @@ struct LeastSquares {
   }
 
  private:
-  constexpr bool is_in_doubt(Index k) const { return condition[k][0] == 0; }
+  /// A tall matrix with each column scaled by its magnitude, or the adjoint of a wide one over the largest.
+  constexpr Tile<S> tall(Index k) const { return factored[k].block(0, 0, factored.rows, r.cols); }
+  constexpr Tile<S> scaled_b(Index k) const {
+    return is_joined() ? factored[k].block(0, r.cols, b.rows(), b.cols()) : separate_b[k];
+  }
+  constexpr bool is_in_doubt(Index k) const { return !is_sure[k]; }
 
   /// Of a wide matrix: its longest column over its shortest.
   template <class Team>
@@ -145,45 +152,34 @@ struct LeastSquares {
   template <class Team>
   static EIGENTILE_HOST_DEVICE double measure(Team& team, View<const S> source, Tile<double> magnitudes) {
     double mine = 0;
-    if (source.rows <= 32 * source.cols) {
-      team.for_each(source.cols, 1, [&](Index j, Index) {
-        double found = 0;
-        for (Index i = 0; i < source.rows; ++i) found = std::max(found, largest_part(source(i, j)));
-        magnitudes[j] = found;
-        mine = std::max(mine, found);
-      });
-      return team.maximum(mine);
-    }
-    // So few columns would leave most threads idle.
-    for (Index j = 0; j < source.cols; ++j) {
-      double found = 0;
-      team.for_each(source.rows, 1,
-                    [&](Index i, Index) { found = std::max(found, largest_part(source(i, j))); });
-      found = team.maximum(found);
-      team.once([&] { magnitudes[j] = found; });
+    team.for_lines(source.cols, source.rows, [&](Index j, typename Team::Lanes lanes) {
+      const double found = lanes.maximum([&](Index i) { return largest_part(source(i, j)); });
+      if (lanes.leads()) magnitudes[j] = found;
       mine = std::max(mine, found);
-    }
-    return mine;
+    });
+    return team.maximum(mine);
   }
 
-  /// A thread finds the factor again only when it moves on to another column.
   template <class Team>
   static EIGENTILE_HOST_DEVICE void rescale(Team& team, View<const S> source, Rescaling rescaling,
                                             Tile<S> target) {
-    Index column = -1;
-    ScaleFactor factor;
-    team.for_each(source.rows, source.cols, [&](Index i, Index j) {
-      if (j != column || rescaling.varies_by_row()) factor = rescaling.at(i, j);
-      column = j;
+    const auto copy = [=](Index i, Index j, ScaleFactor factor) {
       target(i, j) = scaled<S>(entry_of(source, {}, i, j), factor);
-    });
+    };
+    if (rescaling.varies_by_row()) {
+      team.for_each(source.rows, source.cols, [&](Index i, Index j) { copy(i, j, rescaling.at(i, j)); });
+    } else {
+      team.for_each(source.rows, source.cols, [&](Index j) { return rescaling.at(0, j); }, copy);
+    }
   }
 
   template <class Team>
   EIGENTILE_HOST_DEVICE void normalize(Team& team, Index k, View<const S> source,
                                        Magnitudes magnitudes) const {
-    team.for_each(normalized.cols, 1, [&](Index j, Index) {
-      norms[k][j] = normalize_column(source, j, exponent_ratio(1, magnitudes.at(0, j)), normalized[k]);
+    team.for_lines(normalized.cols, source.rows, [&](Index j, typename Team::Lanes lanes) {
+      const double norm =
+          normalize_column(lanes, source, j, exponent_ratio(1, magnitudes.at(0, j)), normalized[k]);
+      if (lanes.leads()) norms[k][j] = norm;
     });
   }
 
@@ -208,11 +204,13 @@ struct LeastSquares {
   template <class Team>
   EIGENTILE_HOST_DEVICE void find_right_side(Team& team, Index k) const {
     if (wide()) {
-      team.for_each(c.rows, c.cols, [&](Index i, Index j) { c[k](i, j) = scaled_b[k](i, j); });
+      team.for_each(c.rows, c.cols, [&](Index i, Index j) { c[k](i, j) = scaled_b(k)(i, j); });
+    } else if (is_joined()) {
+      team.for_each(c.rows, c.cols, [&](Index i, Index j) { c[k](i, j) = joined_r[k](i, r.cols + j); });
     } else if (terms.empty()) {
-      team.multiply(Op::adjoint, q[k], scaled_b[k], c[k]);
+      team.multiply(Op::adjoint, q[k], scaled_b(k), c[k]);
     } else {
-      long_product(team, k, {}, 1, q[k], scaled_b[k], rows_per_sum(q.cols));
+      long_product(team, k, {}, 1, q[k], scaled_b(k), rows_per_sum(q.cols));
     }
   }
 
@@ -259,12 +257,12 @@ struct LeastSquares {
   EIGENTILE_HOST_DEVICE void find_residuals(Team& team, Index k) const {
     const Tile<S> scaled_x = wide() ? like_x[k] : y[k];
     rescale(team, out.x[k].view(), {{of_a[k], Per::row}, {of_b[k], Per::column}}, scaled_x);
-    if (wide()) rescale(team, a[k].adjoint(), {.divide_by = {of_a[k], Per::row}}, tall[k]);
-    team.multiply(wide() ? Op::adjoint : Op::none, tall[k], scaled_x, residual[k]);
-    team.for_each(b.cols(), 1, [&](Index j, Index) {
-      double sum = 0;
-      for (Index i = 0; i < b.rows(); ++i) sum += wide_square(scaled_b[k](i, j) - residual[k](i, j));
-      out.residuals[k][j] = unscaled_squares<R>(sum, of_b[k][j]);
+    if (wide()) rescale(team, a[k].adjoint(), {.divide_by = {of_a[k], Per::row}}, tall(k));
+    team.multiply(wide() ? Op::adjoint : Op::none, tall(k), scaled_x, residual[k]);
+    team.for_lines(b.cols(), b.rows(), [&](Index j, typename Team::Lanes lanes) {
+      const double sum =
+          lanes.sum([&](Index i) { return wide_square(scaled_b(k)(i, j) - residual[k](i, j)); });
+      if (lanes.leads()) out.residuals[k][j] = unscaled_squares<R>(sum, of_b[k][j]);
     });
   }
 
@@ -272,11 +270,11 @@ struct LeastSquares {
   /// of the factorisation, which would otherwise leave the last digits of an ill-conditioned fit to chance.
   template <class Team>
   EIGENTILE_HOST_DEVICE void refine_tall(Team& team, Index k) const {
-    const Tile<S> matrix = tall[k];
+    const Tile<S> matrix = tall(k);
     const Tile<S> step = rotated[k];
     team.for_each(matrix.rows, step.cols, [&](Index i, Index j) {
       CompensatedSum<S> sum;
-      sum.add_product(scaled_b[k](i, j), S(1));
+      sum.add_product(scaled_b(k)(i, j), S(1));
       for (Index l = 0; l < matrix.cols; ++l) sum.add_product(-matrix(i, l), y[k](l, j));
       residual[k](i, j) = sum.rounded();
     });
@@ -303,7 +301,7 @@ struct LeastSquares {
   template <class Team>
   EIGENTILE_HOST_DEVICE void refine_wide(Team& team, Index k, Index rank) const {
     const Tile<S> x = out.x[k];
-    long_product(team, k, scaled_b[k], -1, tall[k], x, longest_plain_sum(r.rows));
+    long_product(team, k, scaled_b(k), -1, tall(k), x, longest_plain_sum(r.rows));
     is_in_doubt(k) ? solve_by_svd(team, k, rank, refinement_cutoff<S>)
                    : team.substitute(Op::adjoint, r[k], c[k]);
     team.multiply(Op::none, q[k], is_in_doubt(k) ? y[k] : c[k], like_x[k]);
@@ -313,11 +311,9 @@ struct LeastSquares {
   template <class Team>
   static EIGENTILE_HOST_DEVICE void prefer_if_finite(Team& team, Tile<S> substituted, Rescaling rescaling,
                                                      Tile<S> solution) {
-    team.for_each(solution.cols, 1, [&](Index j, Index) {
-      bool finite = true;
-      for (Index i = 0; i < solution.rows; ++i) finite &= largest_part(substituted(i, j)) < infinity;
-      for (Index i = 0; finite && i < solution.rows; ++i)
-        solution(i, j) = scaled<S>(substituted(i, j), rescaling.at(i, j));
+    team.for_lines(solution.cols, solution.rows, [&](Index j, typename Team::Lanes lanes) {
+      if (lanes.maximum([&](Index i) { return largest_part(substituted(i, j)); }) == infinity) return;
+      lanes.for_each([&](Index i) { solution(i, j) = scaled<S>(substituted(i, j), rescaling.at(i, j)); });
     });
   }
 };
@@ -337,16 +333,24 @@ void reserve_workspace(const Context& context, LeastSquares<T>& problem) {
   reserve(n, 1, problem.of_a);
   reserve(p, 1, problem.of_b);
   reserve(1, 1, problem.largest, problem.condition);
-  reserve(length, k, problem.tall, problem.q);
-  reserve(k, k, problem.r, problem.doubtful, problem.u, problem.vh);
+  const Index factored_cols = problem.is_joined() ? k + p : k;
+  reserve(length, factored_cols, problem.factored);
+  if (problem.is_joined()) {
+    reserve(std::min(length, factored_cols), factored_cols, problem.joined_r);
+  } else {
+    reserve(length, k, problem.q);
+    reserve(m, p, problem.separate_b);
+  }
+  reserve(k, k, problem.r, problem.u, problem.vh);
   problem.unscaled = problem.wide() ? problem.r : packed_scratch<T>(context, count, k, k);
   reserve(k, 1, problem.s);
   problem.value_statuses = {context.scratch<Status>(count).data};
-  problem.svd_statuses = {context.scratch<Status>(count).data};
-  reserve(m, p, problem.scaled_b, problem.residual);
+  problem.is_sure = context.scratch<bool>(count).data;
+  problem.svd_statuses = {context.scratch<Status>(count).data, nullptr, problem.is_sure};
+  reserve(m, p, problem.residual);
   reserve(k, p, problem.c, problem.rotated, problem.y);
   const Index pieces = ceil_div(length, problem.wide() ? longest_plain_sum(k) : rows_per_sum(k));
-  if (pieces > 1) reserve(k, p * pieces, problem.terms);
+  if (pieces > 1 && !problem.is_joined()) reserve(k, p * pieces, problem.terms);
   if (problem.wide()) reserve(n, p, problem.like_x);
   if (may_need_pivoting(problem.rule.rcond)) {
     reserve(k, n, problem.normalized);
@@ -359,11 +363,11 @@ void reserve_workspace(const Context& context, LeastSquares<T>& problem) {
   }
   if (needs_normalized_values(problem.rule.rcond)) {
     reserve(k, 1, problem.normalized_s);
-    problem.normalized_statuses = {context.scratch<Status>(count).data};
+    problem.normalized_statuses = {context.scratch<Status>(count).data, nullptr, problem.is_sure};
   }
 }
 
-/// `teams` is as for `qr_by_leaves`.
+/// `teams` is as for `qr_by_leaves`, and says if it can see that all of some flags are set.
 template <class T>
 void solve_least_squares(const auto& teams, const Members<T>& a, const Members<T>& b, double rcond,
                          Solutions<T> out, StatusRow statuses) {
@@ -373,14 +377,15 @@ void solve_least_squares(const auto& teams, const Members<T>& a, const Members<T
   reserve_workspace(context, problem);
   const Index k = problem.r.rows;
   teams.run(problem, step::Load{}, count, a.rows(), a.cols() + b.cols());
-  qr_by_leaves(teams, problem.tall.members(count), problem.q, problem.r);
+  qr_by_leaves(teams, problem.factored.members(count), problem.q,
+               problem.is_joined() ? problem.joined_r : problem.r);
   teams.run(problem, step::ExamineTriangle{}, count, k, k);
   if (!out.singular_values.empty()) {
     svd(context, problem.unscaled.members(count), Packed<T>{}, out.singular_values, Packed<T>{},
         problem.value_statuses);
   }
-  svd(context, problem.doubtful.members(count), problem.u, problem.s, problem.vh, problem.svd_statuses);
-  if (needs_normalized_values(rcond)) {
+  svd(context, problem.unscaled.members(count), problem.u, problem.s, problem.vh, problem.svd_statuses);
+  if (needs_normalized_values(rcond) && !teams.knows_all(problem.is_sure, count)) {
     Packed<T> square = problem.normalized;
     if (problem.wide()) {
       square = packed_scratch<T>(context, count, k, k);

@@ -2,6 +2,14 @@
 
 namespace eigentile::kernels::batch {
 
+/// std::swap, for either back end's scalars.
+template <class T>
+constexpr void exchange(T& a, T& b) {
+  const T kept = a;
+  a = b;
+  b = kept;
+}
+
 /// A row or a column of a member, with 32-bit indices.
 template <class T>
 struct Line {

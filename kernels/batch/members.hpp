@@ -55,6 +55,9 @@ struct Packed {
 
   constexpr bool empty() const { return rows == 0 || cols == 0; }
   constexpr Tile<T> operator[](Index k) const { return {data + k * rows * cols, rows, cols, rows}; }
+  constexpr Tile<T> side_by_side(Index count) const { return {data, rows, cols * count, rows}; }
+  /// Without the members before k.
+  constexpr Packed from(Index k) const { return {(*this)[k].data, rows, cols}; }
   constexpr Members<T> members(Index count) const {
     return {(*this)[0].view(), {0, count, {{{count, rows * cols}}}}};
   }

@@ -55,7 +55,7 @@ struct QrLeaves {
   }
 };
 
-/// The members are finite, and not wide. `q` may be empty. `teams.run(problem, step, count, rows, cols)` has
+/// The members are finite. `q` may be empty. `teams.run(problem, step, count, rows, cols)` has
 /// a Team that suits rows x cols entries call `problem(step, team, k)` for each k below `count`.
 template <class T>
 void qr_by_leaves(const auto& teams, const Members<T>& a, Packed<T> q, Packed<T> r) {

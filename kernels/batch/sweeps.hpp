@@ -48,16 +48,24 @@ struct Givens : Rotation<R> {
   R r;
 };
 
+/// A block is graded if its values differ by this many times its order, which a Gaussian's seldom do.
+inline constexpr int graded_spread = 64;
+
+template <class R>
+EIGENTILE_HOST_DEVICE R inverse_root(R x) {
+#ifdef __CUDA_ARCH__
+  // The hardware's estimate is biased, which thousands of rotations would add up.
+  const R estimate = rsqrt(x);
+  return std::fma(std::fma(-x * estimate, estimate, R(1)), estimate / 2, estimate);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
+
 template <class R>
 EIGENTILE_HOST_DEVICE Givens<R> make_givens(R x, R y) {
   const auto in_range = [](R a, R b, R square) -> Givens<R> {
-#ifdef __CUDA_ARCH__
-    // The hardware's estimate is biased, which thousands of rotations would add up.
-    R inverse = rsqrt(square);
-    inverse = std::fma(std::fma(-square * inverse, inverse, R(1)), inverse / 2, inverse);
-#else
-    const R inverse = 1 / std::sqrt(square);
-#endif
+    const R inverse = inverse_root(square);
     return {{a * inverse, b * inverse}, square * inverse};
   };
   const R square = x * x + y * y;
@@ -108,8 +116,6 @@ class Sweeps {
   static constexpr int sweeps_per_value = 30;
   static constexpr R roundoff = std::numeric_limits<R>::epsilon() / 2;
   static constexpr R least = std::numeric_limits<R>::min();
-  /// A block is graded if its values differ by this many times its order, which a Gaussian's seldom do.
-  static constexpr R graded_spread = 64;
 
   /// False once the matrix is diagonal.
   EIGENTILE_HOST_DEVICE bool find_next_sweep() {
@@ -171,7 +177,7 @@ class Sweeps {
     first_ = 0;
     last_ = size - 1;
     // Shifts can fail to get through a tridiagonal matrix that is small in the middle.
-    graded_ = size > 1 && largest > graded_spread * R(size) * smallest &&
+    graded_ = size > 1 && largest > R(graded_spread * size) * smallest &&
               (problem_ == Problem::bidiagonal || stalled_ < sweeps_per_value / 2);
     if (!graded_) stalled_ = 0;
     tolerance_ = std::fmax(largest * roundoff, least);

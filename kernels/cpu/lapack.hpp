@@ -42,17 +42,6 @@ template <class T>
 using Larfg = void(Size, T*, T*, Size, T*);
 template <class T>
 using Geqrt3 = void(Size, Size, T*, Size, T*, Size, int*);
-template <class T>
-using Hetrd = void(Flag, Size, T*, Size, Real<T>*, Real<T>*, T*, T*, Size, int*, Length);
-template <class T>
-using Bdsqr = void(Flag, Size, Size, Size, Size, Real<T>*, Real<T>*, T*, Size, T*, Size, T*, Size, Real<T>*,
-                   int*, Length);
-template <class T>
-using Steqr = void(Flag, Size, Real<T>*, Real<T>*, T*, Size, Real<T>*, int*, Length);
-template <class T>
-using Geqrf = void(Size, Size, T*, Size, T*, T*, Size, int*);
-template <class T>
-using Ungqr = void(Size, Size, Size, T*, Size, const T*, T*, Size, int*);
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
 #define EIGENTILE_DECLARE(Signature, real_name, complex_name) \
@@ -69,13 +58,11 @@ EIGENTILE_DECLARE(Trsm, trsm, trsm);
 EIGENTILE_DECLARE(Potrf, potrf, potrf);
 EIGENTILE_DECLARE(Larfg, larfg, larfg);
 EIGENTILE_DECLARE(Geqrt3, geqrt3, geqrt3);
-EIGENTILE_DECLARE(Hetrd, sytrd, hetrd);
-EIGENTILE_DECLARE(Bdsqr, bdsqr, bdsqr);
-EIGENTILE_DECLARE(Steqr, steqr, steqr);
-EIGENTILE_DECLARE(Geqrf, geqrf, geqrf);
-EIGENTILE_DECLARE(Ungqr, orgqr, ungqr);
 void dsterf_(Size n, double* d, double* e, int* info);
-void dlasq1_(Size n, double* d, double* e, double* work, int* info);
+void dsteqr_(Flag vectors, Size n, double* d, double* e, double* z, Size ldz, double* work, int* info,
+             Length);
+void dbdsqr_(Flag triangle, Size n, Size vt_cols, Size u_rows, Size c_cols, double* d, double* e, double* vt,
+             Size ldvt, double* u, Size ldu, double* c, Size ldc, double* work, int* info, Length);
 const char* openblas_get_config();
 }
 #undef EIGENTILE_DECLARE

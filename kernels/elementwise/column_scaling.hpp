@@ -15,7 +15,11 @@ namespace eigentile::kernels {
 inline EIGENTILE_HOST_DEVICE ScaleFactor exponent_ratio(double multiplier, double divisor) {
   if (!(divisor < infinity && multiplier < infinity) || divisor == 0 || multiplier == 0) return {0, 0};
   const auto power_of_two = [](int k) { return std::bit_cast<double>(std::int64_t{k + 1023} << 52); };
-  const int exponent = std::clamp(std::ilogb(multiplier) - std::ilogb(divisor), -2044, 2044);
+  const auto exponent_of = [](double x) {
+    const auto biased = static_cast<int>(std::bit_cast<std::int64_t>(x) >> 52);
+    return biased > 0 ? biased - 1023 : std::ilogb(x);
+  };
+  const int exponent = std::clamp(exponent_of(multiplier) - exponent_of(divisor), -2044, 2044);
   return {power_of_two(exponent / 2), power_of_two(exponent - exponent / 2)};
 }
 
@@ -54,15 +58,13 @@ constexpr double wide_square(const T& x) {
 
 /// Copies column j with a norm of one, unless it is zero. Returns the norm that it had after scaling by
 /// `factor`, which must bring it near one.
-template <class T>
-EIGENTILE_HOST_DEVICE double normalize_column(const View<const T>& source, Index j, ScaleFactor factor,
-                                              Tile<T> target) {
-  for (Index i = 0; i < source.rows; ++i) target(i, j) = scaled<T>(entry_of(source, {}, i, j), factor);
-  double squares = 0;
-  for (Index i = 0; i < source.rows; ++i) squares += wide_square(target(i, j));
-  const double norm = std::sqrt(squares);
+template <class T, class Lanes>
+EIGENTILE_HOST_DEVICE double normalize_column(const Lanes& lanes, const View<const T>& source, Index j,
+                                              ScaleFactor factor, Tile<T> target) {
+  lanes.for_each([&](Index i) { target(i, j) = scaled<T>(entry_of(source, {}, i, j), factor); });
+  const double norm = std::sqrt(lanes.sum([&](Index i) { return wide_square(target(i, j)); }));
   const ScaleFactor inverse{norm > 0 ? 1 / norm : 0};
-  for (Index i = 0; i < source.rows; ++i) target(i, j) = scaled<T>(target(i, j), inverse);
+  lanes.for_each([&](Index i) { target(i, j) = scaled<T>(target(i, j), inverse); });
   return norm;
 }
 

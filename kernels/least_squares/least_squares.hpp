@@ -47,9 +47,10 @@ struct RankEvidence {
   Tile<const double> normalized_values;
   Tile<const double> diagonal;
   Tile<const double> largest;
+  ColumnLengths lengths;
 
   EIGENTILE_HOST_DEVICE RankDecision decide(const RankRule& rule) const {
-    return rule.decide(values, normalized_values, diagonal.view(), largest[0]);
+    return rule.decide(values, normalized_values, diagonal.view(), largest[0], lengths);
   }
 };
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <eigentile/tile.hpp>
 
-#include "kernels/arithmetic.hpp"
+#include "kernels/elementwise/column_scaling.hpp"
 
 namespace eigentile::kernels {
 
@@ -34,6 +34,25 @@ struct RankDecision {
   double noise = 0;
 };
 
+/// Column j has the length `norms[j]` times the power of two in `magnitudes[j]`.
+struct ColumnLengths {
+  Tile<const double> norms;
+  Tile<const double> magnitudes;
+
+  /// The longest over the shortest that is not zero.
+  EIGENTILE_HOST_DEVICE double spread(double largest_magnitude) const {
+    double longest = 0;
+    double shortest = infinity;
+    for (Index j = 0; j < norms.rows; ++j) {
+      if (norms[j] == 0) continue;
+      const double length = scaled<double>(norms[j], exponent_ratio(magnitudes[j], largest_magnitude));
+      longest = std::fmax(longest, length);
+      shortest = std::fmin(shortest, length);
+    }
+    return longest / shortest;
+  }
+};
+
 struct RankRule {
   Index cols = 0;
   double epsilon = 0;
@@ -41,6 +60,8 @@ struct RankRule {
 
   /// The factor of accuracy that a solution in the caller's units may lose to one with normalised columns.
   static constexpr double tolerated_loss = 64;
+  /// Columns whose lengths are within this factor have the same unit.
+  static constexpr double alike_spread = 4;
 
   /// For the normalised matrix. The rounding errors of our QR reach about 60 epsilon, for constant columns of
   /// any height. With few columns they are less, and so is what the cut-off may drop.
@@ -52,7 +73,8 @@ struct RankRule {
   /// magnitude in the matrix.
   template <class V, class T>
   EIGENTILE_HOST_DEVICE RankDecision decide(Tile<const V> values, Tile<const V> normalized_values,
-                                            const View<const T>& diagonal, double largest) const {
+                                            const View<const T>& diagonal, double largest,
+                                            ColumnLengths lengths) const {
     const Index order = values.rows;
     // The computed values of a zero matrix are only nearly zero.
     if (order == 0 || !(largest > 0 && largest < infinity)) return {};
@@ -74,8 +96,9 @@ struct RankRule {
     const double spread = static_cast<double>(values[rank - 1]) / values[0];
     const double normalized_spread = static_cast<double>(normalized_values[rank - 1]) / normalized_values[0];
     const double dropped = rank < order ? normalized_values[rank] : 0;
-    if (spread > default_cutoff() && spread > tolerated_loss * dropped &&
-        tolerated_loss * spread >= normalized_spread)
+    if ((spread > default_cutoff() && spread > tolerated_loss * dropped &&
+         tolerated_loss * spread >= normalized_spread) ||
+        lengths.spread(largest) <= alike_spread)
       return {rank, rank == order ? FitMethod::substitution : FitMethod::truncated_svd};
     return {rank, FitMethod::pivoted_qr, default_cutoff() * normalized_values[0]};
   }

@@ -1,5 +1,5 @@
 // GEMM for the solvers' own steps. It is as accurate as plain arithmetic, but need not have its bits: a GPU
-// makes single precision from narrower products on its tensor cores.
+// makes single precision from narrower products on its tensor cores, and a CPU has a kernel for panels.
 #pragma once
 
 #include <eigentile/blas.hpp>
@@ -17,10 +17,8 @@ enum class Entries {
 
 /// c = alpha op(a) op(b) + beta c. On a GPU, b is copied and a is read in place, so a should be the larger.
 template <class T>
-void fast_gemm(const CpuContext& context, Entries, Op op_a, Op op_b, Real<T> alpha, ConstTile<T> a,
-               ConstTile<T> b, Real<T> beta, Tile<T> c) {
-  blas::gemm(context, op_a, op_b, alpha, a, b, beta, c);
-}
+void fast_gemm(const CpuContext&, Entries, Op op_a, Op op_b, Real<T> alpha, ConstTile<T> a, ConstTile<T> b,
+               Real<T> beta, Tile<T> c);
 template <class T>
 void fast_gemm(const CudaContext&, Entries, Op op_a, Op op_b, Real<T> alpha, ConstTile<T> a, ConstTile<T> b,
                Real<T> beta, Tile<T> c);

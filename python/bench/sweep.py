@@ -2,7 +2,8 @@
 """Times random problems beside torch.linalg or numpy.linalg, and prints those that we lose.
 
 A seed draws the solver, the type, the order, the shape and the batch. Judge a change on seeds that it was not
-tuned on. With --workloads it times the fixed shapes of optimisers and point clouds instead.
+tuned on. With --workloads it times the fixed shapes of optimisers and point clouds instead, and with
+--orders square matrices in float64.
 """
 
 import argparse
@@ -26,6 +27,10 @@ TYPES = ("float32", "float64", "complex64", "complex128")
 MOST_MEMBERS = 4096
 MOST_WORK = 2048**3
 LEAST_RATIO = 0.9
+# Against NumPy, shorter calls measure only the two bindings.
+LEAST_NUMPY_SECONDS = 20e-6
+# For so long after a call, the rival's threads spin on the cores.
+SPINNING_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,9 @@ def draw(rng: random.Random, solvers: list[str], largest_order: int) -> Problem:
         return round(math.exp(rng.uniform(math.log(low), math.log(max(low, high)))))
 
     solver = rng.choice(solvers)
+    if solver == "matmul":
+        order = rng.randint(2, 4)
+        return Problem(solver, rng.choice(TYPES), ((log_uniform(100, 100_000), order, order),))
     order = log_uniform(2, min(largest_order, 512) if solver == "eig" else largest_order)
     work = order**3 * (64 if solver == "eig" else 1)
     is_square = solver.startswith("eig") or rng.random() < 1 / 3
@@ -80,14 +88,20 @@ def operands_of(problem: Problem, device: str) -> Iterator[list[torch.Tensor]]:
         a = torch.randn(*batch, rows, cols, dtype=getattr(torch, problem.dtype), device=device)
         if problem.solver in ("eigh", "eigvalsh"):
             a = a + a.mH
-        yield [a, torch.randn(*batch, rows, 16, dtype=a.dtype, device=device)][
-            : 1 + (problem.solver == "lstsq")
-        ]
+        if problem.solver in ("lstsq", "matmul"):
+            sides = 16 if problem.solver == "lstsq" else cols
+            yield [a, torch.randn(*batch, rows, sides, dtype=a.dtype, device=device)]
+        else:
+            yield [a]
 
 
-def call_of(module: Any, problem: Problem, operands: list[list[Any]]) -> Callable[[], object]:
+def call_of(
+    module: Any, problem: Problem, operands: list[list[Any]], driver: str | None
+) -> Callable[[], object]:
     solve = getattr(module, problem.solver)
-    options = {"full_matrices": False} if problem.solver == "svd" else {}
+    options: dict[str, Any] = {"full_matrices": False} if problem.solver == "svd" else {}
+    if problem.solver == "lstsq" and driver:
+        options["driver"] = driver
     if len(operands) > 1 and module in (eigentile, eigentile.torch):
         members = [member for (stack,) in operands for member in stack]
         return lambda: solve(members, **options)
@@ -119,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=150, help="how many problems to draw")
-    parser.add_argument("--solvers", nargs="+", choices=SOLVERS, default=list(SOLVERS))
+    parser.add_argument("--solvers", nargs="+", choices=(*SOLVERS, "matmul"), default=list(SOLVERS))
     parser.add_argument("--largest-order", type=int, default=2048)
     parser.add_argument(
         "--device", choices=("cpu", "cuda"), default="cuda" if torch.cuda.is_available() else "cpu"
@@ -127,6 +141,8 @@ def main() -> None:
     parser.add_argument("--rival", choices=("torch", "numpy", "none"), default="torch")
     parser.add_argument("--seconds", type=float, default=0.03, help="for each side of each problem")
     parser.add_argument("--workloads", action="store_true")
+    parser.add_argument("--orders", nargs="+", type=int, default=[])
+    parser.add_argument("--driver", help="of torch.linalg.lstsq")
     parser.add_argument("--all", action="store_true", help="print the problems that we win too")
     args = parser.parse_args()
     if args.rival == "numpy" and args.device != "cpu":
@@ -135,20 +151,26 @@ def main() -> None:
     rng = random.Random(args.seed)
     torch.manual_seed(args.seed)
     drawn = [draw(rng, args.solvers, args.largest_order) for _ in range(args.count)]
+    squares = [Problem(solver, "float64", ((1, n, n),)) for solver in args.solvers for n in args.orders]
+    fixed = WORKLOADS if args.workloads else squares
     ours, rival = (eigentile, np.linalg) if args.rival == "numpy" else (eigentile.torch, torch.linalg)
     ratios = []
     print("| Solver | Type | Shapes | ms | rival | ratio |\n|---|---|---|--:|--:|--:|")
-    for problem in WORKLOADS if args.workloads else drawn:
+    for problem in fixed or drawn:
         operands: list[list[Any]] = list(operands_of(problem, args.device))
         if args.rival == "numpy":
             operands = [[x.numpy() for x in each] for each in operands]
-        own = seconds_of(call_of(ours, problem, operands), args.device, args.seconds)
+        own = seconds_of(call_of(ours, problem, operands, args.driver), args.device, args.seconds)
         if args.rival == "none":
             print(f"| {problem} | {1e3 * own:.3g} | | |", flush=True)
             continue
-        other = seconds_of(call_of(rival, problem, operands), args.device, args.seconds)
+        other = seconds_of(call_of(rival, problem, operands, args.driver), args.device, args.seconds)
+        if args.device == "cpu" and torch.get_num_threads() > 1:
+            time.sleep(SPINNING_SECONDS)
+        if args.rival == "numpy" and other < LEAST_NUMPY_SECONDS:
+            continue
         ratios.append(other / own)
-        if args.all or args.workloads or ratios[-1] < LEAST_RATIO:
+        if args.all or fixed or ratios[-1] < LEAST_RATIO:
             print(f"| {problem} | {1e3 * own:.3g} | {1e3 * other:.3g} | {ratios[-1]:.2f} |", flush=True)
     if ratios:
         held = sum(ratio >= LEAST_RATIO for ratio in ratios)

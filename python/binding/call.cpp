@@ -168,8 +168,16 @@ nb::list describe(const Routine& routine, const nb::tuple& operands) {
 }
 
 void make_routine(Routine* self, std::string_view name, bool with_statuses, bool vectors, bool full,
-                  bool upper, std::optional<double> rcond, bool values) {
-  new (self) Routine{routine_of(name, with_statuses, vectors, full, upper, rcond, values)};
+                  bool upper, std::optional<double> rcond, bool values, Index begin, std::optional<Index> end,
+                  double exponent, double shift, std::optional<double> noise) {
+  const detail::Options options{.vectors = vectors,
+                                .full = full,
+                                .rcond = rcond,
+                                .values = values,
+                                .exponent = exponent,
+                                .shift = shift,
+                                .noise = noise};
+  new (self) Routine{routine_of(name, with_statuses, options, upper, begin, end)};
 }
 
 void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, bool deterministic,
@@ -185,16 +193,12 @@ void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, 
 
 }  // namespace
 
-Routine routine_of(std::string_view name, bool with_statuses, bool vectors, bool full, bool upper,
-                   std::optional<double> rcond, bool values) {
-  return {name,
-          {.vectors = vectors,
-           .full = full,
-           .triangle = upper ? Triangle::upper : Triangle::lower,
-           .rcond = rcond,
-           .values = values,
-           .row_major = true},
-          with_statuses};
+Routine routine_of(std::string_view name, bool with_statuses, detail::Options options, bool upper,
+                   Index begin, std::optional<Index> end) {
+  options.triangle = upper ? Triangle::upper : Triangle::lower;
+  if (end) options.subset = Range{begin, *end};
+  options.row_major = true;
+  return {name, options, with_statuses};
 }
 
 void bind_call(nb::module_& module) {
@@ -203,7 +207,8 @@ void bind_call(nb::module_& module) {
   nb::class_<Routine>(module, "Routine")
       .def("__init__", make_routine, nb::keep_alive<1, 2>(), arg("name"), arg("with_statuses"),
            arg("vectors") = true, arg("full") = false, arg("upper") = false, arg("rcond") = nb::none(),
-           arg("values") = true);
+           arg("values") = true, arg("begin") = 0, arg("end") = nb::none(), arg("exponent") = 1.0,
+           arg("shift") = 0.0, arg("noise") = nb::none());
   nb::class_<Call>(module, "Call")
       .def("__init__", make_call, arg("stream") = 0, arg("wait") = true, arg("stay_on_host") = false,
            arg("deterministic") = false, arg("from_dlpack") = nb::none(), arg("memory") = nb::none(),

@@ -10,8 +10,8 @@ namespace eigentile::python {
 namespace nb = nanobind;
 
 /// From the options that Python gives, directly or through XLA.
-detail::Routine routine_of(std::string_view name, bool with_statuses, bool vectors, bool full, bool upper,
-                           std::optional<double> rcond, bool values);
+detail::Routine routine_of(std::string_view name, bool with_statuses, detail::Options options, bool upper,
+                           Index begin, std::optional<Index> end);
 
 void bind_arrays(nb::module_& module);
 void bind_call(nb::module_& module);

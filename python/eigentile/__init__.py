@@ -1,7 +1,7 @@
 """Dense QR, symmetric eigen, SVD and least squares on CPUs and GPUs, with the interface of numpy.linalg.
 
 The functions take NumPy, PyTorch, CuPy and JAX arrays, and return arrays of the same kind on the same device.
-`eigentile.torch` has the interface of torch.linalg.
+The other names of numpy.linalg are NumPy's own. `eigentile.torch` has the interface of torch.linalg.
 """
 
 from importlib import import_module
@@ -23,7 +23,7 @@ from ._core import (
 )
 from ._core import version as __version__
 from ._precision import set_single_precision, single_precision
-from ._results import EighResult, EigResult, QRResult, Status, SVDResult
+from ._results import EighResult, EigResult, PolarResult, QRResult, Status, SVDResult
 from ._settings import (
     cpu_budget,
     get_cpu_budget,
@@ -44,9 +44,22 @@ if TYPE_CHECKING:
         InvalidArgument,
         LinAlgError,
         NonFiniteInput,
+        NotPositiveDefinite,
         NumericalError,
         OutOfMemory,
         ResourceError,
+    )
+    from ._functions import (
+        matrix_exph,
+        matrix_exph_ex,
+        matrix_logh,
+        matrix_logh_ex,
+        matrix_powerh,
+        matrix_powerh_ex,
+        matrix_sqrth,
+        matrix_sqrth_ex,
+        polar,
+        polar_ex,
     )
     from ._linalg import (
         eig,
@@ -72,17 +85,32 @@ else:
     def __getattr__(name: str) -> object:
         # These need NumPy, whose import starts the threads of its BLAS.
         if name in __all__:
-            module = import_module("._errors" if name[0].isupper() else "._linalg", __name__)
+            solvers = "._functions" if name.startswith(("matrix_", "polar")) else "._linalg"
+            module = import_module("._errors" if name[0].isupper() else solvers, __name__)
             return globals().setdefault(name, getattr(module, name))
         if name == "torch":
             return import_module(".torch", __name__)
+        if not name.startswith("_") and name in (original := import_module("numpy.linalg")).__all__:
+            return globals().setdefault(name, getattr(original, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return list(__all__)
+        return list({*__all__, *import_module("numpy.linalg").__all__})
 
 
 __all__ = [
+    "matrix_exph",
+    "matrix_exph_ex",
+    "matrix_logh",
+    "matrix_logh_ex",
+    "matrix_powerh",
+    "matrix_powerh_ex",
+    "matrix_sqrth",
+    "matrix_sqrth_ex",
+    "polar",
+    "polar_ex",
+    "NotPositiveDefinite",
+    "PolarResult",
     "DeviceReport",
     "EigResult",
     "EighResult",

@@ -27,6 +27,11 @@ class Routine:
         upper: bool = False,
         rcond: float | None = None,
         values: bool = True,
+        begin: int = 0,
+        end: int | None = None,
+        exponent: float = 1.0,
+        shift: float = 0.0,
+        noise: float | None = None,
     ) -> None: ...
 
 class Call:

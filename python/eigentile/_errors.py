@@ -18,7 +18,11 @@ class NonFiniteInput(InvalidArgument, LinAlgError):
 
 
 class NumericalError(Error, LinAlgError):
-    """An iteration did not converge."""
+    """An iteration did not converge, or the result does not exist."""
+
+
+class NotPositiveDefinite(NumericalError):
+    """A Hermitian matrix has an eigenvalue at which the function is not defined."""
 
 
 class ResourceError(Error, RuntimeError):

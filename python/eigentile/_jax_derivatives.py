@@ -11,8 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax.lax.linalg import triangular_solve
 
+from ._function_derivatives import Function, hermitian_part, polar_change
+from ._function_derivatives import adjoint as _h
 from ._jax_ffi import call
 from ._results import Array
+from ._routines import FUNCTIONS
 
 Options = tuple[Any, ...]
 Pair = tuple[list[Array], list[Array]]
@@ -53,18 +56,19 @@ def _no_tangent(integers: Array) -> Array:
     return np.zeros(integers.shape, jax.dtypes.float0)
 
 
-def _h(x: Array) -> Array:
-    return x.conj().mT
+def _diagonal(x: Array, first: int = 0) -> Array:
+    """Of columns from `first` on."""
+    return jnp.diagonal(x, -first, axis1=-2, axis2=-1)
 
 
-def _diagonal(x: Array) -> Array:
-    return jnp.diagonal(x, axis1=-2, axis2=-1)
+def _over_gaps(x: Array, values: Array, sign: int = -1, first: int = 0) -> Array:
+    """x[i, j] / (values[j] + sign * values[i]) off the diagonal, and zero on it.
 
-
-def _over_gaps(x: Array, values: Array, sign: int = -1) -> Array:
-    """x[i, j] / (values[j] + sign * values[i]) off the diagonal, and zero on it."""
-    eye = jnp.eye(values.shape[-1], dtype=bool)
-    return jnp.where(eye, 0, x) / jnp.where(eye, 1, values[..., None, :] + sign * values[..., :, None])
+    x has the columns from `first` on.
+    """
+    eye = jnp.eye(x.shape[-2], x.shape[-1], k=-first, dtype=bool)
+    row = values[..., None, first : first + x.shape[-1]]
+    return jnp.where(eye, 0, x) / jnp.where(eye, 1, row + sign * values[..., :, None])
 
 
 def _phase_change(v: Array, dv: Array) -> Array:
@@ -76,13 +80,31 @@ def _phase_change(v: Array, dv: Array) -> Array:
 
 
 def _eigh(upper: bool, with_vectors: bool, a: Array, da: Array) -> Pair:
-    w, v, info = solve("eigh", (upper, True), a)
-    projected = _h(v) @ ((da + _h(da)) / 2) @ v
-    dw = _diagonal(projected).real
+    return _eigh_subset(upper, 0, a.shape[-1], with_vectors, a, da)
+
+
+def _eigh_subset(upper: bool, begin: int, end: int, with_vectors: bool, a: Array, da: Array) -> Pair:
+    all_w, all_v, info = solve("eigh", (upper, True), a)
+    w, v = all_w[..., begin:end], all_v[..., begin:end]
+    projected = _h(all_v) @ (hermitian_part(da) @ v)
+    dw = _diagonal(projected, begin).real
     if not with_vectors:
         return [w, info], [dw]
-    dv = v @ _over_gaps(projected, w)
+    dv = all_v @ _over_gaps(projected, all_w, first=begin)
     return [w, v, info], [dw, dv + v * _phase_change(v, dv)]
+
+
+def _function(name: str, exponent: float, shift: float, noise: float, a: Array, da: Array) -> Pair:
+    w, v, _ = solve("eigh", (False, True), a)
+    change = Function(jnp, name, exponent, shift, noise).change(w, v, da)
+    return solve(name, (exponent, shift, noise), a), [change]
+
+
+def _polar(a: Array, da: Array) -> Pair:
+    results = u, _, _ = solve("polar", (), a)
+    left, s, vh, _ = solve("svd", (False, True), a)
+    du = polar_change(left, s, vh, da)
+    return list(results), [du, _h(du) @ a + _h(u) @ da]
 
 
 def _eig(with_vectors: bool, a: Array, da: Array) -> Pair:
@@ -98,24 +120,43 @@ def _eig(with_vectors: bool, a: Array, da: Array) -> Pair:
 def _svd(full: bool, with_vectors: bool, a: Array, da: Array) -> Pair:
     """The columns of u and the rows of vh beyond the singular values count as constants."""
     all_u, s, all_vh, info = solve("svd", (full and with_vectors, True), a)
-    k, by_column = s.shape[-1], s[..., None, :]
-    u, v = all_u[..., :k], _h(all_vh)[..., :k]
-    projected = _h(u) @ da @ v
-    ds = _diagonal(projected).real
+    k = s.shape[-1]
+    changes = _triplet_changes(all_u[..., :k], s, _h(all_vh)[..., :k], k, with_vectors, da)
     if not with_vectors:
-        return [s, info], [ds]
-    together = _over_gaps((projected + _h(projected)) / 2, s)
-    against = _over_gaps((projected - _h(projected)) / 2, s, 1)
-    du, dv = u @ (together + against), v @ (together - against)
-    if u.shape[-2] > k:
-        du += (da @ v - u @ projected) / by_column
-    if v.shape[-2] > k:
-        dv += (_h(da) @ u - v @ _h(projected)) / by_column
-    if jnp.iscomplexobj(a):
-        turn = _phase_change(u, du)
-        du, dv = du + u * turn, dv + v * (turn - 1j * _diagonal(projected).imag[..., None, :] / by_column)
+        return [s, info], changes
+    du, ds, dv = changes
     du, dv = (jnp.zeros_like(x).at[..., :k].set(dx) for x, dx in ((all_u, du), (all_vh.mT, dv)))
     return [all_u, s, all_vh, info], [du, ds, _h(dv)]
+
+
+def _svd_top(top: int, with_vectors: bool, a: Array, da: Array) -> Pair:
+    u, s, vh, info = solve("svd", (False, True), a)
+    changes = _triplet_changes(u, s, _h(vh), top, with_vectors, da)
+    if not with_vectors:
+        return [s[..., :top], info], changes
+    return [u[..., :top], s[..., :top], vh[..., :top, :], info], [*changes[:2], _h(changes[2])]
+
+
+def _triplet_changes(u: Array, s: Array, v: Array, top: int, with_vectors: bool, da: Array) -> list[Array]:
+    """Of the first `top` triplets of a thin SVD: du, ds and dv, or ds alone."""
+    k, by_column = s.shape[-1], s[..., None, :top]
+    whole = _h(u) @ da @ v
+    projected, mirrored = whole[..., :top], _h(whole)[..., :top]
+    ds = _diagonal(projected).real
+    if not with_vectors:
+        return [ds]
+    together = _over_gaps((projected + mirrored) / 2, s)
+    against = _over_gaps((projected - mirrored) / 2, s, 1)
+    du, dv = u @ (together + against), v @ (together - against)
+    if u.shape[-2] > k:
+        du += (da @ v[..., :top] - u @ projected) / by_column
+    if v.shape[-2] > k:
+        dv += (_h(da) @ u[..., :top] - v @ mirrored) / by_column
+    if jnp.iscomplexobj(u):
+        turn = _phase_change(u[..., :top], du)
+        du += u[..., :top] * turn
+        dv += v[..., :top] * (turn - 1j * _diagonal(projected).imag[..., None, :] / by_column)
+    return [du, ds, dv]
 
 
 def _qr(complete: bool, with_q: bool, a: Array, da: Array) -> Pair:
@@ -169,4 +210,13 @@ def _truncation(s: Array, rank: Array, projected: Array, coefficients: Array) ->
     )
 
 
-_RULES: dict[str, Any] = {"eig": _eig, "eigh": _eigh, "lstsq": _lstsq, "qr": _qr, "svd": _svd}
+_RULES: dict[str, Any] = {
+    "eig": _eig,
+    "eigh": _eigh,
+    "eigh_subset": _eigh_subset,
+    "lstsq": _lstsq,
+    "polar": _polar,
+    "qr": _qr,
+    "svd": _svd,
+    "svd_top": _svd_top,
+} | {name: partial(_function, name) for name in FUNCTIONS}

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._results import Array
-from ._routines import OPTIONS, routine
+from ._routines import OPTIONS, library_name, routine
 
 _TARGET = "eigentile"
 
@@ -39,7 +39,7 @@ def call(name: str, options: tuple[Any, ...], *operands: Array) -> list[Array]:
         return stored.mT if is_column_major(shape) else stored
 
     attributes: dict[str, Any] = {
-        "name": name,
+        "name": library_name(name),
         "with_statuses": is_solver,
         "vectors": True,
         "values": True,

@@ -12,7 +12,7 @@ from numpy.linalg import LinAlgError
 
 from ._framework import Framework, by_part, each
 from ._numpy import FRAMEWORK as NUMPY
-from ._operands import check_matrices, is_matrix_list, read_arrays, read_matrices
+from ._operands import check_matrices, is_matrix_list, read_arrays, read_matrices, read_operands
 from ._results import (
     Array,
     EigenEx,
@@ -28,39 +28,55 @@ from ._results import (
     SVDResult,
 )
 from ._subclasses import has_own_product, is_subclass_instance, keep_subclass
+from ._subsets import Indices, Interval, checked_interval, positions, top_count, within
 
 _EIG_MAY_BE_REAL = np.lib.NumpyVersion(np.__version__) < "2.5.0.dev0"
 
 
-def eigh(a: Array, UPLO: str = "L") -> EighResult:
+def eigh(
+    a: Array, UPLO: str = "L", *, subset_by_index: Indices = None, subset_by_value: Interval = None
+) -> EighResult:
     """Eigenvalues, ascending, and eigenvectors of a real symmetric or complex Hermitian matrix.
 
     Only the lower triangle is read, or with UPLO="U" the upper. In each vector, the first entry of the
     largest magnitude is real and positive.
+
+    As in SciPy, `subset_by_index=(first, last)` gives the pairs at those positions and between them, and
+    `subset_by_value=(low, high)` those with low < value <= high.
     """
-    return EighResult(*_eigh(a, UPLO, True, False))
+    return EighResult(*_eigh(a, UPLO, True, False, subset_by_index, subset_by_value))
 
 
-def eigh_ex(a: Array, UPLO: str = "L") -> EigenEx:
+def eigh_ex(a: Array, UPLO: str = "L", *, subset_by_index: Indices = None) -> EigenEx:
     """As `eigh`, with a `Status` for each matrix last, in place of an exception."""
-    return EigenEx(*_eigh(a, UPLO, True, True))
+    return EigenEx(*_eigh(a, UPLO, True, True, subset_by_index, None))
 
 
-def eigvalsh(a: Array, UPLO: str = "L") -> Array:
+def eigvalsh(
+    a: Array, UPLO: str = "L", *, subset_by_index: Indices = None, subset_by_value: Interval = None
+) -> Array:
     """The eigenvalues of `eigh`."""
-    return _eigh(a, UPLO, False, False)[0]
+    return _eigh(a, UPLO, False, False, subset_by_index, subset_by_value)[0]
 
 
-def eigvalsh_ex(a: Array, UPLO: str = "L") -> EigenvaluesEx:
+def eigvalsh_ex(a: Array, UPLO: str = "L", *, subset_by_index: Indices = None) -> EigenvaluesEx:
     """As `eigvalsh`, with a `Status` for each matrix last, in place of an exception."""
-    return EigenvaluesEx(*_eigh(a, UPLO, False, True))
+    return EigenvaluesEx(*_eigh(a, UPLO, False, True, subset_by_index, None))
 
 
-def _eigh(a: Array, uplo: str, with_vectors: bool, info: bool) -> list[Array]:
+def _eigh(
+    a: Array, uplo: str, with_vectors: bool, info: bool, by_index: Indices, by_value: Interval
+) -> list[Array]:
     if uplo not in ("L", "U", "l", "u"):
         raise ValueError(f"UPLO must be 'L' or 'U', not {uplo!r}")
     framework, matrices = read_matrices(a, square=True)
-    return keep_subclass(a, framework.solve("eigh", (matrices,), (uplo in "Uu", with_vectors), info))
+    interval = None if by_value is None else checked_interval(matrices, by_value, by_index)
+    if by_index is None:
+        results = framework.solve("eigh", (matrices,), (uplo in "Uu", with_vectors), info)
+    else:
+        options = (uplo in "Uu", *positions(matrices, by_index), with_vectors)
+        results = framework.solve("eigh_subset", (matrices,), options, info)
+    return keep_subclass(a, results if interval is None else within(interval, results))
 
 
 def eig(a: Array) -> EigResult:
@@ -99,49 +115,69 @@ def _eig(a: Array, with_vectors: bool, info: bool) -> list[Array]:
 
 @overload
 def svd(
-    a: Array, full_matrices: bool = ..., compute_uv: Literal[True] = ..., hermitian: bool = ...
+    a: Array,
+    full_matrices: bool = ...,
+    compute_uv: Literal[True] = ...,
+    hermitian: bool = ...,
+    *,
+    k: int | None = ...,
 ) -> SVDResult: ...
 @overload
-def svd(a: Array, full_matrices: bool = ..., compute_uv: bool = ..., hermitian: bool = ...) -> Array: ...
-def svd(a: Array, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
+def svd(
+    a: Array, full_matrices: bool = ..., compute_uv: bool = ..., hermitian: bool = ..., *, k: int | None = ...
+) -> Array: ...
+def svd(
+    a: Array,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    hermitian: bool = False,
+    *,
+    k: int | None = None,
+) -> Any:
     """The singular value decomposition a = U diag(S) Vh, with S descending.
 
     For an m x n matrix, U is m x m and Vh is n x n; without `full_matrices` they are m x k and k x n, where
-    k = min(m, n). Without `compute_uv` the result is S alone. `hermitian` promises that `a` is, and only its
-    lower triangle is then read.
+    k = min(m, n). A given `k` asks for only the k largest triplets, whatever `full_matrices` says. Without
+    `compute_uv` the result is S alone. `hermitian` promises that `a` is, and only its lower triangle is then
+    read.
     """
     if hermitian:
-        results = _hermitian_svd(a, bool(compute_uv))
+        results = _hermitian_svd(a, bool(compute_uv), k)
     else:
-        results = _svd(a, bool(full_matrices), bool(compute_uv), False)
+        results = _svd(a, bool(full_matrices), bool(compute_uv), False, k)
     return SVDResult(*results) if compute_uv else results[0]
 
 
-def svd_ex(a: Array, full_matrices: bool = True) -> SVDEx:
+def svd_ex(a: Array, full_matrices: bool = True, *, k: int | None = None) -> SVDEx:
     """As `svd`, with a `Status` for each matrix last, in place of an exception."""
-    return SVDEx(*_svd(a, bool(full_matrices), True, True))
+    return SVDEx(*_svd(a, bool(full_matrices), True, True, k))
 
 
-def svdvals(x: Array, /) -> Array:
-    """The singular values, descending."""
-    return _svd(x, False, False, False)[0]
+def svdvals(x: Array, /, *, k: int | None = None) -> Array:
+    """The singular values, descending: all, or the `k` largest."""
+    return _svd(x, False, False, False, k)[0]
 
 
-def svdvals_ex(x: Array, /) -> SingularValuesEx:
+def svdvals_ex(x: Array, /, *, k: int | None = None) -> SingularValuesEx:
     """As `svdvals`, with a `Status` for each matrix last, in place of an exception."""
-    return SingularValuesEx(*_svd(x, False, False, True))
+    return SingularValuesEx(*_svd(x, False, False, True, k))
 
 
-def _svd(a: Array, full: bool, with_vectors: bool, info: bool) -> list[Array]:
+def _svd(a: Array, full: bool, with_vectors: bool, info: bool, k: int | None) -> list[Array]:
     framework, matrices = read_matrices(a, square=False)
-    return keep_subclass(a, framework.solve("svd", (matrices,), (full, with_vectors), info))
+    if k is None:
+        return keep_subclass(a, framework.solve("svd", (matrices,), (full, with_vectors), info))
+    return keep_subclass(
+        a, framework.solve("svd_top", (matrices,), (top_count(matrices, k), with_vectors), info)
+    )
 
 
-def _hermitian_svd(a: Array, with_vectors: bool) -> list[Array]:
+def _hermitian_svd(a: Array, with_vectors: bool, k: int | None) -> list[Array]:
     framework, matrices = read_matrices(a, square=True)
+    count = None if k is None else top_count(matrices, k)
 
     def reorder(w: Array, v: Array = None) -> list[Array]:
-        order = (-abs(w)).argsort(-1)
+        order = (-abs(w)).argsort(-1)[..., :count]
         w = framework.take_along_last_axis(w, order)
         if v is None:
             return [abs(w)]
@@ -217,41 +253,52 @@ def lstsq_ex(a: Array, b: Array, rcond: float | None = None) -> LstsqEx:
 
 
 def solve_lstsq(a: Array, b: Array, rcond: float | None, info: bool, values: bool = True) -> list[Array]:
-    as_list = is_matrix_list(a, b)
-    if as_list and len(a) != len(b):
-        raise LinAlgError(f"Incompatible dimensions: {len(a)} matrices and {len(b)} right sides")
-    framework, arrays = read_arrays([*a, *b] if as_list else (a, b))
-    arrays = framework.promote(arrays)
-    matrices, given = arrays[: len(arrays) // 2], arrays[len(arrays) // 2 :]
-    sides = [_right_sides(matrix, side) for matrix, side in zip(matrices, given, strict=True)]
-    if rcond is not None and rcond < 0:
-        rcond = framework.xp.finfo(framework.working_type(arrays[0].dtype)).eps / 2
-
-    operands = (matrices, sides) if as_list else (matrices[0], sides[0])
-    x, residuals, rank, *rest = framework.solve(
-        "lstsq", operands, (None if rcond is None else float(rcond), values), info
-    )
-    if as_list:
-        x = [part if side.ndim == 2 else part[:, 0] for part, side in zip(x, given, strict=True)]
-        if not framework.can_read(rank[0]):
-            return [x, residuals, rank, *rest]
-        ranks = [int(value) for value in rank]
-        has_residuals = (
-            member.shape[0] > member.shape[1] == r for member, r in zip(matrices, ranks, strict=True)
-        )
-        residuals = [sums if kept else sums[:0] for sums, kept in zip(residuals, has_residuals, strict=True)]
-        return [x, residuals, ranks, *rest]
-
-    m, n = matrices[0].shape[-2:]
-    if m <= n or not (info or not framework.can_read(rank) or (rank == n).all()):
+    if is_matrix_list(a, b):
+        return _lstsq_of_lists(a, b, rcond, info, values)
+    framework, (matrix, given) = read_operands((a, b))
+    sides = _right_sides(matrix, given)
+    options = (_cutoff(framework, matrix, rcond), values)
+    x, residuals, rank, *rest = framework.solve("lstsq", (matrix, sides), options, info)
+    m, n = matrix.shape[-2:]
+    if m <= n or not (info or not framework.can_read(rank) or has_full_rank(rank, n)):
         residuals = residuals[..., :0]
-    if given[0] is not sides[0]:
+    if given is not sides:
         x = x[..., 0]
     if framework is NUMPY:
         rank = rank.astype(np.intc)[()]
     if is_subclass_instance(b):
         x, residuals = b.__array_wrap__(x), b.__array_wrap__(residuals)
     return [x, residuals, rank, *rest]
+
+
+def _lstsq_of_lists(a: Array, b: Array, rcond: float | None, info: bool, values: bool) -> list[Array]:
+    if len(a) != len(b):
+        raise LinAlgError(f"Incompatible dimensions: {len(a)} matrices and {len(b)} right sides")
+    framework, arrays = read_operands([*a, *b])
+    matrices, given = arrays[: len(a)], arrays[len(a) :]
+    sides = [_right_sides(matrix, side) for matrix, side in zip(matrices, given, strict=True)]
+    options = (_cutoff(framework, matrices[0], rcond), values)
+    x, residuals, rank, *rest = framework.solve("lstsq", (matrices, sides), options, info)
+    x = [part if side.ndim == 2 else part[:, 0] for part, side in zip(x, given, strict=True)]
+    if not framework.can_read(rank[0]):
+        return [x, residuals, rank, *rest]
+    ranks = [int(value) for value in rank]
+    has_residuals = (
+        member.shape[0] > member.shape[1] == r for member, r in zip(matrices, ranks, strict=True)
+    )
+    residuals = [sums if kept else sums[:0] for sums, kept in zip(residuals, has_residuals, strict=True)]
+    return [x, residuals, ranks, *rest]
+
+
+def _cutoff(framework: Framework, a: Array, rcond: float | None) -> float | None:
+    if rcond is None:
+        return None
+    return float(framework.xp.finfo(framework.working_type(a.dtype)).eps / 2 if rcond < 0 else rcond)
+
+
+def has_full_rank(ranks: Array, order: int) -> bool:
+    """With as few operations on arrays as can be: each takes about as long as a small fit."""
+    return bool((ranks == order).all()) if ranks.ndim else int(ranks) == order
 
 
 def _right_sides(a: Array, b: Array) -> Array:

@@ -1,7 +1,6 @@
 """NumPy's arrays, and all that NumPy can read."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -39,7 +38,8 @@ def _widened(array: Array) -> Array:
 
 def _rounded(array: Array) -> Array:
     """Ranks and statuses stay as they are."""
-    return array.astype(_SINGLE_OF[array.dtype]) if array.dtype in _SINGLE_OF else array
+    dtype = _SINGLE_OF.get(array.dtype)
+    return array if dtype is None else array.astype(dtype)
 
 
 def _as_numbers(array: Array) -> Array:
@@ -62,11 +62,16 @@ class NumPy(Framework):
         return dtype if keeps_single_precision() else _DOUBLE_OF.get(dtype, dtype)
 
     def solve(self, name: str, operands: Sequence[Array], options: Sequence[Any], info: bool) -> list[Array]:
-        widens = name != "matmul" and first(operands[0]).dtype in _DOUBLE_OF and not keeps_single_precision()
-        exported = tuple(map(each, repeat(_widened if widens else _addressable), operands))
+        like = first(operands[0])
+        widens = like.dtype in _DOUBLE_OF and name != "matmul" and not keeps_single_precision()
+        prepare = _widened if widens else _addressable
+        is_list = like is not operands[0]
+        exported = tuple(([*map(prepare, x)] for x in operands) if is_list else map(prepare, operands))
         follow_torch_threads()
         results = _core.solve(routine(name, *options, info), exported, PLAIN_CALL)
-        return [each(_rounded, result) for result in results] if widens else results
+        if not widens:
+            return results
+        return [each(_rounded, result) for result in results] if is_list else [*map(_rounded, results)]
 
 
 FRAMEWORK = NumPy(np, TYPES)

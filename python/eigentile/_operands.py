@@ -12,6 +12,7 @@ from ._results import Array
 from ._subclasses import require_plain_numbers
 
 _SEQUENCES = (list, tuple)
+_NDARRAY = frozenset({np.ndarray})
 
 
 def is_matrix_list(value: Any, right_sides: Any = None) -> bool:
@@ -31,7 +32,7 @@ def read_arrays(values: Sequence[object]) -> tuple[Framework, list[Array]]:
     """Host data, such as nested lists, joins the framework and the device of the other values."""
     framework: Framework = NUMPY
     like = None
-    if all(type(value) is np.ndarray for value in values):
+    if _NDARRAY.issuperset(map(type, values)):
         return framework, list(values)
     for value in values:
         own = framework_of(value)
@@ -42,6 +43,15 @@ def read_arrays(values: Sequence[object]) -> tuple[Framework, list[Array]]:
         elif own is not NUMPY and own is not framework:
             raise TypeError(f"cannot mix {type(like)} with {type(value)}")
     return framework, [framework.convert(value, like) for value in values]
+
+
+def read_operands(values: Sequence[object]) -> tuple[Framework, list[Array]]:
+    """As `read_arrays`, of one type that the solvers take."""
+    framework, arrays = read_arrays(values)
+    types = {array.dtype for array in arrays}
+    return framework, arrays if len(types) == 1 and types <= framework.solver_types else framework.promote(
+        arrays
+    )
 
 
 def check_matrices(array: Array, square: bool) -> None:
@@ -58,10 +68,10 @@ def read_matrices(a: Any, square: bool) -> tuple[Framework, Array]:
     if type(a) is np.ndarray:  # The commonest case, for which the rest would cost a microsecond.
         framework, array = NUMPY, a
     elif is_matrix_list(a):
-        framework, arrays = read_arrays(a)
+        framework, arrays = read_operands(a)
         for array in arrays:
             check_matrices(array, square)
-        return framework, framework.promote(arrays)
+        return framework, arrays
     else:
         framework = framework_of(a)
         if framework is NUMPY:

@@ -28,6 +28,11 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
+class PolarResult(NamedTuple):
+    U: Array
+    P: Array
+
+
 class EigenEx(NamedTuple):
     eigenvalues: Array
     eigenvectors: Array
@@ -62,6 +67,17 @@ class SingularValuesEx(NamedTuple):
     info: Array
 
 
+class PolarEx(NamedTuple):
+    U: Array
+    P: Array
+    info: Array
+
+
+class FunctionEx(NamedTuple):
+    result: Array
+    info: Array
+
+
 class LstsqEx(NamedTuple):
     solution: Array
     residuals: Array
@@ -77,3 +93,4 @@ class Status(IntEnum):
     NON_FINITE = 1
     NO_CONVERGENCE = 2
     STALLED = 5
+    NOT_POSITIVE_DEFINITE = 7

@@ -24,7 +24,9 @@ def test_signatures_are_numpys(name):
     def parameters(function):
         return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
 
-    assert parameters(getattr(eigentile, name)) == parameters(getattr(np.linalg, name))
+    ours, numpys = parameters(getattr(eigentile, name)), parameters(getattr(np.linalg, name))
+    assert ours[: len(numpys)] == numpys
+    assert all(extra[1:] == (inspect.Parameter.KEYWORD_ONLY, None) for extra in ours[len(numpys) :])
 
 
 def test_every_public_name_has_a_docstring():
@@ -215,3 +217,11 @@ def test_results_hold_their_memory_and_give_it_back():
         with pytest.raises(eigentile.NonFiniteInput):
             eigentile.svd([[np.nan]])
     assert eigentile.memory_usage().in_use == before
+
+
+def test_every_name_of_numpys_module():
+    assert set(np.linalg.__all__) <= set(dir(eigentile))
+    for name in np.linalg.__all__:
+        is_numpys = getattr(eigentile, name) is getattr(np.linalg, name)
+        assert is_numpys == (name == "LinAlgError" or name not in eigentile.__all__)
+    assert not hasattr(eigentile, "no_such_name")

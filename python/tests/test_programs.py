@@ -21,6 +21,7 @@ EXAMPLES = {
     "many_eigenproblems.py": r"failed: \[7\]\n.*: (0\.999|1\.0)",
     "qr_in_a_loop.py": r"(.* ms; host MemoryUsage.*\n){5}",
     "several_processes.py": r"(process \d: \d+ of \d+ cores.*\n){4}",
+    "shampoo.py": r"step 200: relative loss 0\.0[0-4]",
     "skinny_product.py": r"matmul",
 }
 

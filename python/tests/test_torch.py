@@ -277,3 +277,10 @@ def test_lists_report_their_members(requires_grad):
 
 def test_meta_tensors():
     assert ours.svd(torch.empty(7, 5, 3, device="meta"), False).U.shape == (7, 5, 3)
+
+
+def test_every_function_of_pytorchs_module():
+    functions = {name for name, x in vars(torch.linalg).items() if callable(x) and name[0].islower()}
+    assert functions <= set(ours.__all__)
+    assert ours.norm is torch.linalg.norm
+    assert ours.eigh is not torch.linalg.eigh

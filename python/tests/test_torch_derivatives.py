@@ -322,15 +322,14 @@ def test_a_failed_fit_leaves_the_gradients_of_the_others():
 
 @pytest.mark.parametrize("half", [torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("name", ["eig", "eigh", "eigvals", "eigvalsh", "lstsq", "qr", "svd", "svdvals"])
-def test_solvers_under_cpu_autocast(name, half):
+def test_half_precision_is_widened(name, half):
     a = tensor((4, 4), "f4").to(half)
     operands = [a, a] if name == "lstsq" else [a]
     for function in (getattr(ours, name), getattr(ours, f"{name}_ex"), getattr(eigentile, name)):
         expected = function(*(x.float() for x in operands))
         with torch.autocast("cpu", half):
             assert_close(function(*operands), expected, rtol=0, atol=0)
-        with pytest.raises((RuntimeError, TypeError)):
-            function(*operands)
+        assert_close(function(*operands), expected, rtol=0, atol=0)
     with torch.autocast("cpu", half):
         assert getattr(ours, name)(*operands)[0].dtype == getattr(torch.linalg, name)(*operands)[0].dtype
 

@@ -25,11 +25,6 @@ void Backlog::remove_task(std::uint64_t sequence, std::size_t operation_bytes) {
   if (drained || tasks_ == 0 || tasks_ == max_tasks * 7 / 8 || operation_bytes > 0) shrunk_.notify_all();
 }
 
-std::size_t Backlog::tasks() {
-  const std::lock_guard lock(mutex_);
-  return tasks_;
-}
-
 bool Backlog::is_full(bool for_new_operation) const {
   return tasks_ >= max_tasks || (for_new_operation && operations_ >= max_operations && bytes_ > max_bytes);
 }

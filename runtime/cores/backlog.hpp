@@ -1,6 +1,7 @@
 // The work in flight over all operations. Its bounds keep a fast submitter from filling the memory.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -22,7 +23,7 @@ class Backlog {
   /// Returns the task's place in the order of submission.
   std::uint64_t add_task(std::size_t operation_bytes);
   void remove_task(std::uint64_t sequence, std::size_t operation_bytes);
-  std::size_t tasks();
+  std::size_t tasks() const { return tasks_; }
 
   bool has_room(bool for_new_operation);
   /// False if there is still none after `timeout`.
@@ -35,7 +36,8 @@ class Backlog {
 
   std::mutex mutex_;
   std::condition_variable shrunk_;
-  std::size_t tasks_ = 0;
+  /// Changes under the mutex.
+  std::atomic<std::size_t> tasks_ = 0;
   std::uint64_t submitted_ = 0;
   /// `drain` waits for the tasks up to this one, of which so many are left.
   std::uint64_t last_drained_ = 0;

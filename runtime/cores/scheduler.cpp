@@ -56,6 +56,7 @@ int Scheduler::free_tokens() const {
 }
 
 void Scheduler::dispatch(std::unique_lock<std::mutex>& lock) {
+  worker_tokens_ = tokens_ - busy_drivers_;
   std::array<int, driver_count + max_cpu_workers> sleepers;
   std::size_t roused = 0;
   const auto rouse = [&](int worker) {
@@ -82,7 +83,7 @@ void Scheduler::dispatch(std::unique_lock<std::mutex>& lock) {
 
 void Scheduler::set_tokens(int tokens) {
   std::unique_lock lock(mutex_);
-  if (std::exchange(tokens_, tokens) < tokens) dispatch(lock);
+  if (std::exchange(tokens_, tokens) != tokens) dispatch(lock);
 }
 
 void Scheduler::push(const ReadyTask& task) {
@@ -102,6 +103,7 @@ void* Scheduler::pop(int worker) {
   }
   workers_[worker] = State::running;
   ++(is_driver ? busy_drivers_ : computing_);
+  worker_tokens_ = tokens_ - busy_drivers_;
   return queue.pop();
 }
 

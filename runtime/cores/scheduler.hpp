@@ -48,6 +48,12 @@ class Scheduler {
   /// The worker has run the task that it popped, and will pop again by itself.
   void task_ended(int worker);
 
+  /// Whether a worker that has no task may stay awake for a moment. Sleepers are woken in order, so those
+  /// that may and those that compute are within the budget together, with a core left for the caller.
+  bool may_linger(int worker) const {
+    return worker >= driver_count && worker - driver_count + 1 < worker_tokens_;
+  }
+
   /// For a caller that computes on its own thread. Callers go before workers.
   void take_token();
   void return_token();
@@ -92,6 +98,8 @@ class Scheduler {
   Queue cpu_queue_;
   std::array<Queue, driver_count> gpu_queues_;
   int tokens_ = 1;
+  /// Those that the drivers leave.
+  std::atomic<int> worker_tokens_ = 1;
   int computing_ = 0;
   int busy_drivers_ = 0;
   int waiting_callers_ = 0;

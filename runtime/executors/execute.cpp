@@ -1,9 +1,11 @@
 #include "runtime/executors/execute.hpp"
 
 #include <eigentile/error.hpp>
+#include <utility>
 
 #include "runtime/cores/scheduler.hpp"
 #include "runtime/data/storage.hpp"
+#include "runtime/executors/cancellation_point.hpp"
 #include "runtime/executors/task_range.hpp"
 #include "runtime/graph/failure.hpp"
 #include "runtime/graph/graph.hpp"
@@ -15,6 +17,9 @@
 
 namespace eigentile::runtime {
 namespace {
+
+/// Of the task that this thread runs on its CPU.
+thread_local Graph* running_graph = nullptr;
 
 std::vector<Address> acquire_on_host(Task& task) {
   std::vector<Address> addresses;
@@ -58,6 +63,7 @@ std::vector<Address> acquire_on_gpu(Task& task, GpuQueue& queue) {
 
 void run_on_cpu(std::unique_ptr<Task> task) {
   Graph& graph = *task->graph;
+  Graph* const outer_graph = std::exchange(running_graph, &graph);
   try {
     const TaskRange range(*task);
     const auto addresses = acquire_on_host(*task);
@@ -75,6 +81,7 @@ void run_on_cpu(std::unique_ptr<Task> task) {
   } catch (...) {
     graph.fail(current_failure());
   }
+  running_graph = outer_graph;
   Graph::end(std::move(task));
 }
 
@@ -143,6 +150,11 @@ void queue_on_gpu(std::unique_ptr<Task> owned) {
 }
 
 }  // namespace
+
+void cancellation_point() {
+  // The operation keeps its first failure, so nobody sees this one.
+  if (running_graph != nullptr && running_graph->is_stopping()) throw Cancelled("the task was abandoned");
+}
 
 void execute(std::unique_ptr<Task> task) noexcept {
   if (!task->graph->begin(*task)) {

@@ -10,8 +10,10 @@
 #include <string>
 #include <utility>
 
+#include "runtime/cores/backlog.hpp"
 #include "runtime/memory/blas_buffer.hpp"
 #include "runtime/os/address_space.hpp"
+#include "runtime/os/clock.hpp"
 #include "runtime/os/thread.hpp"
 
 namespace eigentile::runtime {
@@ -25,6 +27,16 @@ constexpr std::size_t thread_bytes = std::size_t{8 + 64} << 20;
 constexpr std::size_t worker_bytes = thread_bytes + blas_buffer_bytes;
 
 thread_local bool found_no_task = false;
+
+/// Waking a thread that sleeps takes as long as a short task, and holds up the thread that does it.
+bool is_woken_soon(int worker, sem_t& woken) {
+  const Clock::time_point end = Clock::now() + std::chrono::microseconds(250);
+  while (scheduler().may_linger(worker) && backlog().tasks() > 0 && Clock::now() < end) {
+    if (sem_trywait(&woken) == 0) return true;
+    std::this_thread::yield();
+  }
+  return false;
+}
 
 starpu_driver driver_of(int worker) {
   starpu_driver driver{};
@@ -54,6 +66,8 @@ StarPuWorkers::StarPuWorkers() {
 }
 
 void StarPuWorkers::start(starpu_sched_policy* policy, std::size_t bytes_to_leave) {
+  // Made now, as a worker has nowhere to report a failure.
+  backlog();
   most_cpu_workers_ = std::min(static_cast<int>(cpu_allocation().cpus.size()), max_cpu_workers);
   scheduler().attach(most_cpu_workers_, [this](int worker) { sem_post(&workers_[worker].woken); });
   // On the worker's thread, as hwloc moves the thread that explores the machine.
@@ -127,7 +141,8 @@ void StarPuWorkers::start_worker(int worker, const std::function<bool()>& prepar
     joined->set_value();
     while (!stopping_) {
       starpu_driver_run_once(&driver);
-      if (std::exchange(found_no_task, false)) sem_wait(&workers_[worker].woken);
+      if (std::exchange(found_no_task, false) && !is_woken_soon(worker, workers_[worker].woken))
+        sem_wait(&workers_[worker].woken);
     }
     starpu_driver_deinit(&driver);
   });

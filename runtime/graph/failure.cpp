@@ -36,6 +36,8 @@ std::exception_ptr failure_for(Fault fault, const std::string& operation) noexce
     case Fault::numerical:
       return make_failure<NumericalError>(operation,
                                           ": a factorisation broke down or an iteration did not converge");
+    case Fault::not_positive_definite:
+      return make_failure<NotPositiveDefinite>(operation, ": the input is not positive definite");
     case Fault::stalled: break;
   }
   return make_failure<ResourceError>(operation, ": a GPU kernel gave up waiting for its other blocks");

@@ -151,6 +151,11 @@ bool Graph::has_failed() noexcept {
   return own_failure() != nullptr;
 }
 
+bool Graph::is_stopping() noexcept {
+  if (stop_.stop_requested()) fail(cancellation(account_.operation()));
+  return has_failed();
+}
+
 bool Graph::begin(Task& task) noexcept {
   inherit_failures();
   const std::lock_guard lock(mutex_);

@@ -45,6 +45,8 @@ class Graph final : public Writer, public std::enable_shared_from_this<Graph> {
   void fail(const std::exception_ptr& error);
   /// Whether this operation, or one whose result it reads, is known to have failed.
   bool has_failed() noexcept;
+  /// The same, after a request to stop has been made its failure.
+  bool is_stopping() noexcept;
   /// False if the task is to be skipped.
   bool begin(Task& task) noexcept;
   /// For a task that has begun, and found its GPU full. Tasks that become ready from now on follow it.

@@ -114,6 +114,49 @@ TEST_P(NonSymmetric, RealMatricesHaveExactlyConjugatePairs) {
             1e-12);
 }
 
+// A GPU gives matrices of these orders all its multiprocessors, one after another.
+TEST_P(NonSymmetric, LargeMatrices) {
+  for_each_scalar([]<class T>() {
+    const Index n = 270;
+    const Dense noise = random<T>(n, n);
+    const Dense values = widen(solve<T>(noise).values);
+    EXPECT_LT(distance(widen(eigvals(narrow<T>(noise, device()))), {values.begin(), values.end()}),
+              1e5 * epsilon<T>);
+    for (const double scale :
+         {std::numeric_limits<Real<T>>::min() * 1e9, std::numeric_limits<Real<T>>::max() / 1e4})
+      solve<T>(generate(n, n, [&](Index i, Index j) { return noise(i, j) * scale; }));
+    solve<T>(generate(n, n, [&](Index i, Index j) { return noise(i, j) * (i < j ? 1 : 1e-16); }));
+    solve<T>(generate(n, n, [&](Index i, Index j) { return i == (j + 1) % n ? 1 : 0; }));
+    solve<T>(generate(n, n, [&](Index i, Index j) { return j == i + 1 ? 1 : 0; }));
+    solve<T>(generate(n, n, [&](Index i, Index j) { return noise(i, 0) * noise(0, j); }));
+  });
+}
+
+TEST_P(NonSymmetric, BalancingDoesNotSpoilTheVectorsOfALargeMatrix) {
+  if (GetParam() == Backend::cpu) GTEST_SKIP() << "only a GPU treats this order in another way";
+  const Index n = 1030;
+  const Dense noise = random<float>(n, n);
+  solve<float>(generate(
+      n, n, [&](Index i, Index j) { return noise(i, j) * (i <= j ? 1 : (i == j + 1 ? 1e-16 : 0)); }));
+}
+
+TEST_P(NonSymmetric, ALargeCycleWithWeights) {
+  if (GetParam() == Backend::cpu) GTEST_SKIP() << "only a GPU treats this order in another way";
+  const Index n = 1030;
+  solve<Number>(generate(n, n, [&](Index i, Index j) {
+    return i == (j + 1) % n ? std::polar(1.0, static_cast<double>(j * j)) : 0;
+  }));
+}
+
+TEST_P(NonSymmetric, ALargeMemberFailsAlone) {
+  Members members = random_members<float>(2, 420, 420, false);
+  members[0](3, 1) = NAN;
+  Statuses statuses;
+  const auto result = eig(stack<float>(members, device()), {}, &statuses);
+  EXPECT_EQ(statuses, (Statuses{Status::non_finite, Status::ok}));
+  EXPECT_TRUE(valid_eig(members[1], unstack(result.values)[1], unstack(result.vectors)[1], epsilon<float>));
+}
+
 TEST_P(NonSymmetric, ChainsAndReadsAnyLayout) {
   using T = std::complex<float>;
   const Matrix<T> a = narrow<T>(random<T>(12, 12), device());
@@ -128,6 +171,20 @@ TEST_P(NonSymmetric, RefusesBadInput) {
   EXPECT_TRUE(
       throws<NonFiniteInput>("NaN", [] { eigvals(narrow<float>(Dense{{1, NAN}, {0, 1}}, device())); }));
   EXPECT_EQ(eig(Matrix<double>(0, 0, device())).vectors.size(), 0);
+}
+
+class NonSymmetricOnACore : public SettingsTest {};
+
+TEST_F(NonSymmetricOnACore, IsAbandonedWhenCancelled) {
+  set_gpus("none");
+  const Matrix<double> a = narrow<double>(random<double>(1200, 1200));
+  const Matrix<std::complex<double>> values(1200, 1);
+  std::ranges::fill(values, 7);
+  const std::stop_source source;
+  // The first report comes when the one task has been running for a while.
+  const Execution execution{.progress = [&](double) { source.request_stop(); }, .stop = source.get_token()};
+  EXPECT_THROW(into::eig(a, values, {}, execution), Cancelled);
+  EXPECT_EQ(values[0], 7.0);
 }
 
 }  // namespace

@@ -178,7 +178,11 @@ TEST_P(Batches, AMemberBeyondThirtyTwoBitsIsNotForcedIntoAChunk) {
 TEST_P(Batches, TheSameInputGivesTheSameBits) {
   if (GetParam() == Backend::both) set_deterministic(true);
   const Batch<float> a = stack<float>(random_members<float>(40, 20, 20), device());
-  EXPECT_EQ(to_vector(svd(a).u.elements()), to_vector(svd(a, SvdMode::full, in_chunks_of(3)).u.elements()));
+  const auto vectors = [&](const Execution& execution) {
+    return to_vector(svd(a, SvdMode::full, execution).u.elements());
+  };
+  EXPECT_EQ(vectors({}), vectors({}));
+  EXPECT_EQ(vectors(in_chunks_of(40)), vectors(in_chunks_of(3)));
 }
 
 using BatchPlans = SettingsTest;

@@ -62,7 +62,9 @@ TEST_F(CArguments, OtherBadArgumentsAreNamed) {
   EXPECT_TRUE(refused(eigentile_eigvals(1, &a, &s, nullptr), "must be square"));
   EXPECT_TRUE(refused(eigentile_eigvalsh(1, &square, 'U', &s, nullptr), "`triangle`"));
   EXPECT_TRUE(refused(eigentile_eigvalsh(1, &square, EIGENTILE_LOWER, &s, &beyond), "subset 1:3"));
-  EXPECT_TRUE(refused(eigentile_svdvals(1, &a, &s, &beyond), "only eigh and eigvalsh take a subset"));
+  EXPECT_TRUE(refused(eigentile_qr(1, &a, nullptr, nullptr, &beyond), "svdvals take a subset"));
+  const eigentile_options second{sizeof second, nullptr, nullptr, 1, 2, nullptr, 0};
+  EXPECT_TRUE(refused(eigentile_svdvals(1, &a, &s, &second), "must begin with the largest"));
   EXPECT_TRUE(refused(eigentile_matmul(1, &a, &a, nullptr, nullptr), "`b` is 3 x 2, but must be 2 x 2"));
 }
 

@@ -46,6 +46,28 @@ TEST_P(CSolvers, EigvalshReadsTheTriangleAndGivesTheSubset) {
   EXPECT_TRUE(close(w[0], Dense{{2}}, 1e-15));
 }
 
+TEST_P(CSolvers, FunctionsPolarAndTop) {
+  const PaddedArray<double> a({Dense{{0, 4}, {1, 0}}}, device());
+  const PaddedArray<double> x(1, 2, 2, device()), p(1, 2, 2, device()), s(1, 1, 1, device());
+  ASSERT_TRUE(succeeds(eigentile_polar(1, a, x, p, nullptr)));
+  EXPECT_TRUE(close(x[0], Dense{{0, 1}, {1, 0}}, 1e-15));
+  EXPECT_TRUE(close(p[0], Dense{{1, 0}, {0, 4}}, 1e-15));
+  const eigentile_options top{sizeof top, nullptr, nullptr, 0, 1, nullptr, 0};
+  ASSERT_TRUE(succeeds(eigentile_svdvals(1, a, s, &top)));
+  EXPECT_TRUE(close(s[0], Dense{{4}}, 1e-15));
+
+  // By its upper triangle and with a shift of 5, a has the eigenvalues 1 and 9.
+  ASSERT_TRUE(succeeds(eigentile_matrix_sqrth(1, a, EIGENTILE_UPPER, 5, x, nullptr)));
+  EXPECT_TRUE(close(x[0], Dense{{2, 1}, {1, 2}}, 1e-14));
+  ASSERT_TRUE(succeeds(eigentile_matrix_powerh(1, a, EIGENTILE_UPPER, 1.5, 5, x, nullptr)));
+  EXPECT_TRUE(close(x[0], Dense{{14, 13}, {13, 14}}, 1e-14));
+  ASSERT_TRUE(succeeds(eigentile_matrix_logh(1, a, EIGENTILE_UPPER, 5, x, nullptr)));
+  ASSERT_TRUE(succeeds(eigentile_matrix_exph(1, x, EIGENTILE_LOWER, 0, x, nullptr)));
+  EXPECT_TRUE(close(x[0], Dense{{5, 4}, {4, 5}}, 1e-14));
+  EXPECT_TRUE(fails(eigentile_matrix_sqrth(1, a, EIGENTILE_LOWER, 0, x, nullptr),
+                    EIGENTILE_NOT_POSITIVE_DEFINITE, "not positive definite"));
+}
+
 TEST_P(CSolvers, EigOfRealMatricesIsComplex) {
   for (const auto [count, flags] : layouts) {
     const std::vector<Dense> inputs = members<double>(count, 9, 9);

@@ -122,6 +122,19 @@ TEST_F(Program, SavesThinFactorsUnlessAskedForSquareOnes) {
   EXPECT_EQ(saved_shape("r.npy"), Shape(3, 2));
 }
 
+TEST_F(Program, GivesTheTopTripletsAndThePolarFactors) {
+  expect_near(printed(run_program({"svd", tall, "--top", "1", "--values"})), {{5}});
+  const ProgramRun top = run_program({"svd", tall, "--top", "1", "--out", out});
+  EXPECT_LT(top.figures("residual").at(0), 50);
+  EXPECT_EQ(saved_shape("u.npy"), Shape(3, 1));
+  expect_refusal(run_program({"svd", tall, "--top", "3"}), 2, "no top 3");
+  expect_refusal(run_program({"svd", tall, "--top", "1", "--full"}), 2, "--full");
+
+  expect_near(printed(run_program({"polar", tall, "--values"})), {{0.6, 0}, {0.8, 0}, {0, 1}});
+  EXPECT_LT(run_program({"polar", tall, "--out", out}).figures("residual").at(0), 50);
+  EXPECT_EQ(saved_shape("p.npy"), Shape(2, 2));
+}
+
 TEST_F(Program, SolvesLeastSquaresForAnyRightSide) {
   const auto solve = [&](const char* b) {
     return run_program({"lstsq", tall, "-", "--values", "--out", out}, {.input = b});

@@ -127,15 +127,28 @@ std::vector<KernelPath> kernel_paths() {
       PATH(lstsq(a, b, {}, on), matrix<T>(40, 900), matrix<T>(40, 8)),
       PATH(lstsq(a, b, {}, on), matrix<T>(40, 900, graded), matrix<T>(40, 8)),
       PATH(async::eigh(a, {}, on).vectors.get(), matrix<T>(700, 700)),
+      PATH(eig(a, on), matrix<T>(260, 260)),
       PATH(cholesky_of_gram(a), matrix<T>(600, 300)),
+      PATH(eigh(a, {.subset = Range{7, 40}}, on), matrix<T>(2100, 2100)),
+      PATH(polar(a, on), matrix<T>(500, 450)),
+      PATH(polar(a, on), batch<T>(200, 12, 20)),
+      PATH(matrix_powerh(a, 3, {}, on), batch<T>(3, 500, 500)),
+      PATH(matrix_exph(a, {}, on), batch<T>(400, 50, 50)),
 
       PATH(eigh(a, {}, on), batch<T>(3, 500, 500)),
       PATH(eigh(a, {}, on), batch<T>(10, 800, 800)),
       PATH(svd(a, SvdMode::thin, on), batch<T>(6, 500, 450, graded)),
       PATH(qr(a, QrMode::reduced, on), batch<T>(4, 1500, 520, repeated_columns)),
 
+      PATH(eigh(a, {}, on), batch<T>(20000, 2, 2)),
       PATH(eigh(a, {}, on), batch<T>(20000, 3, 3)),
+      PATH(eigh(a, {}, on), batch<T>(5000, 5, 5)),
+      PATH(svd(a, SvdMode::full, on), batch<T>(20000, 2, 2)),
+      PATH(svd(a, SvdMode::full, on), batch<T>(20000, 3, 3)),
       PATH(svd(a, SvdMode::full, on), batch<T>(5000, 4, 6)),
+      PATH(eigh(a, {}, on), batch<T>(200, 31, 31)),
+      PATH(svd(a, SvdMode::thin, on), batch<T>(200, 70, 29)),
+      PATH(svd(a, SvdMode::thin, on), batch<T>(200, 12, 20, graded)),
       PATH(eigh(a, {}, tiled(on, 200)), batch<T>(400, 50, 50)),
       PATH(eigh(a, {}, tiled(on, 200)), batch<T>(200, 130, 130)),
       PATH(eigh(a, {}, tiled(on, 200)), batch<T>(16, 400, 400, graded)),
@@ -154,6 +167,7 @@ std::vector<KernelPath> kernel_paths() {
       PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(400, 60, 20), batch<T>(400, 60, 3)),
       PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(400, 60, 20, repeated_columns), batch<T>(400, 60, 3)),
       PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(400, 4, 100), batch<T>(400, 4, 3)),
+      PATH(lstsq(a, b, {}, tiled(on, 200)), batch<T>(40, 150, 70), batch<T>(40, 150, 3)),
       PATH(qr_without_waiting(a, on), with_a_failure(batch<T>(3000, 8, 8))),
 
       PATH(matmul(a, b, on), batch<T>(5000, 5, 5), batch<T>(5000, 5, 5)),
@@ -167,8 +181,16 @@ std::vector<KernelPath> kernel_paths() {
 
 template <class T>
 std::vector<KernelPath> kernel_paths_of_a_small_gpu() {
-  return {PATH(svd(a, SvdMode::full, on), matrix<T>(600, 600)), PATH(eigh(a, {}, on), matrix<T>(1100, 1100)),
-          PATH(qr(a, QrMode::reduced, on), matrix<T>(3000, 600))};
+  return {
+      PATH(svd(a, SvdMode::full, on), matrix<T>(600, 600)),
+      PATH(eigh(a, {}, on), matrix<T>(1100, 1100)),
+      PATH(qr(a, QrMode::reduced, on), matrix<T>(3000, 600)),
+      PATH(eigh(a, {}, tiled(on, 200)), batch<T>(60, 130, 130)),
+      PATH(eigh(a, {}, tiled(on, 200)), batch<T>(8, 400, 400)),
+      PATH(eigh(a, {}, on), batch<T>(3, 700, 700)),
+      PATH(svd(a, SvdMode::thin, on), batch<T>(3, 500, 450)),
+      PATH(qr(a, QrMode::reduced, on), batch<T>(3, 1500, 520)),
+  };
 }
 
 #define INSTANTIATE(T)                                \

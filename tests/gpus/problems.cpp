@@ -44,6 +44,12 @@ void solve_other_problems(Index order, Device device, const Inspection& after, c
   const EighOptions subset{.subset = Range{order / 4, order - 3}};
   EXPECT_TRUE(valid(hermitian, seen(eigh(stored.view().transposed(), subset, execution), "eigh", after)));
 
+  const double tolerance = 50 * static_cast<double>(tall.rows()) * epsilon<T>;
+  const Matrix<T> square = matrix_powerh(stored.view().transposed(), 2, {}, execution);
+  EXPECT_TRUE(close(widen(square), hermitian * hermitian, tolerance));
+  const auto [u, p] = polar(narrow<T>(tall, device), execution);
+  EXPECT_TRUE(close(widen(u) * widen(p), tall, tolerance));
+
   const auto factors = qr_factor(narrow<T>(tall, device), execution);
   const Dense rotated =
       widen(apply_q(factors, Side::right, Op::none, narrow<T>(adjoint(tall), device), execution));

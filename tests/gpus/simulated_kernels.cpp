@@ -23,6 +23,8 @@ void run_as_kernel(const TaskBody& body, std::span<const Address> addresses, std
     body.run(runtime::PooledCpuContext(), addresses);
   } catch (const NonFiniteInput&) {
     fault = Fault::non_finite;
+  } catch (const NotPositiveDefinite&) {
+    fault = Fault::not_positive_definite;
   } catch (const NumericalError&) {
     fault = Fault::numerical;
   }

@@ -43,6 +43,22 @@ TEST_F(Queues, WakeAndServeNoMoreWorkersThanThereAreTokens) {
   EXPECT_EQ(pop(first_cpu), -1);
 }
 
+TEST_F(Queues, LetOnlyWorkersWithinTheBudgetLinger) {
+  const auto lingering = [&] {
+    int count = 0;
+    for (int worker = 0; worker < first_cpu + 4; ++worker) count += queues.may_linger(worker) ? 1 : 0;
+    return count;
+  };
+  EXPECT_EQ(lingering(), 0);
+  queues.set_tokens(4);
+  EXPECT_EQ(lingering(), 3);
+  push(0, false, 0);
+  pop(0);
+  EXPECT_EQ(lingering(), 2);
+  queues.set_tokens(2);
+  EXPECT_EQ(lingering(), 0);
+}
+
 TEST_F(Queues, PutTheCriticalPathFirstOnCpusAndKeepTheOrderOnAGpu) {
   push(0);
   push(1, true);

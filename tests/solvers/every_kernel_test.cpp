@@ -31,7 +31,12 @@ class EveryKernel : public SettingsTest, public testing::WithParamInterface<Prec
 INSTANTIATE_TEST_SUITE_P(, EveryKernel, testing::ValuesIn(precisions),
                          [](const auto& info) { return info.param.name; });
 
-TEST_P(EveryKernel, ReductionOnChip) { EXPECT_TRUE(alone(eigh_holds, hermitian(20))); }
+TEST_P(EveryKernel, ReductionOnChip) { EXPECT_TRUE(alone(eigh_holds, hermitian(34))); }
+
+TEST_P(EveryKernel, Jacobi) {
+  EXPECT_TRUE(alone(eigh_holds, hermitian(13)));
+  EXPECT_TRUE(alone(svd_holds, noise(11, 11)));
+}
 
 TEST_P(EveryKernel, ReductionInTwoStages) {
   EXPECT_TRUE(alone(eigh_holds, hermitian(70), Tiling{0, 64}));
@@ -40,9 +45,9 @@ TEST_P(EveryKernel, ReductionInTwoStages) {
 
 /// Cholesky QR, and Householder's where equal columns defeat that.
 TEST_P(EveryKernel, Panels) {
-  const Dense a = noise(330, 34);
+  const Dense a = noise(530, 34);
   EXPECT_TRUE(alone(qr_holds, a));
-  EXPECT_TRUE(alone(qr_holds, generate(330, 4, [&](Index i, Index j) { return a(i, j / 2); })));
+  EXPECT_TRUE(alone(qr_holds, generate(530, 4, [&](Index i, Index j) { return a(i, j / 2); })));
 }
 
 /// The least size at which GEMM is split, and the forms of the tensor cores' kernels that are not Hopper's.
@@ -55,7 +60,7 @@ TEST_P(EveryKernel, OnTensorCores) {
 /// A panel that is too tall for its blocks' registers, and bulges' reflectors without tensor cores.
 TEST_P(EveryKernel, OfASmallGpu) {
   policy.most_of_a_gpu = like_t4(1);
-  EXPECT_TRUE(alone(qr_holds, generate(330, 4, [](Index i, Index) { return Number(i % 2); })));
+  EXPECT_TRUE(alone(qr_holds, generate(530, 4, [](Index i, Index) { return Number(i % 2); })));
   EXPECT_TRUE(alone(svd_holds, noise(35, 35)));
 }
 

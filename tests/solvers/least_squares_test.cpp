@@ -267,6 +267,28 @@ TEST_P(LeastSquares, ComputesNoMoreOfTheSvdThanTheRankNeeds) {
   });
 }
 
+/// Their units cannot favour any direction, so the slow QR with pivoting has nothing to add.
+TEST_P(LeastSquares, TruncatesTheSvdOfAlikeColumnsWithNoGap) {
+  constexpr Index n = 40;
+  for (const Precision& type : precisions) {
+    std::vector<double> values(n, 1);
+    const double cutoff = 200 * type.epsilon;
+    values[n - 2] = 4 * cutoff;
+    values[n - 1] = cutoff / 4;
+    const Dense a = type.round(with_spectrum({n + 10, n, type.complex}, values));
+    const Dense b = type.round(gaussian(n + 10, 1, type.complex));
+    for (const Route& route : every_route(device())) {
+      Request request{.a = Members(route.form == Form::alone ? 1 : 2, a)};
+      request.b = Members(request.a.size(), b);
+      const Parts by_default = type.solve(Routine::lstsq, request, route).back();
+      request.lstsq.rcond = cutoff;
+      const Parts truncated = type.solve(Routine::lstsq, request, route).back();
+      EXPECT_EQ(by_default[2][0].real(), n - 1) << "is the rank";
+      EXPECT_TRUE(close(by_default[0], truncated[0], 100 * type.epsilon)) << type.name << ", " << route;
+    }
+  }
+}
+
 /// One that waits reads the rank back, and takes a shorter graph.
 TEST_P(LeastSquares, GivesTheSameBitsWithoutWaiting) {
   const Execution execution{.tiling = Tiling{0, 32}, .deterministic = true};

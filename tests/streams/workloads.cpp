@@ -66,6 +66,8 @@ std::vector<StreamWorkload> stream_workloads() {
       {"eigh in two stages", 260, 260, in_two_stages},
       {"eigvalsh", 100, 100, [](Input a, On on) { return Results{eigvalsh(a, {}, on)}; }},
       {"svd", 300, 130, [](Input a, On on) { return all_three(svd(a, SvdMode::thin, on)); }},
+      {"polar", 150, 130, [](Input a, On on) { return both(polar(a, on)); }},
+      {"matrix_sqrth", 200, 200, [](Input a, On on) { return Results{matrix_sqrth(a, {.shift = 99}, on)}; }},
       {"qr", 700, 600, [](Input a, On on) { return both(qr(a, QrMode::reduced, on)); }},
       {"qr into rows", 200, 150, into_rows},
       {"qr_raw", 200, 150, [](Input a, On on) { return both(qr_raw(a, on)); }},

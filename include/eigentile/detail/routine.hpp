@@ -16,6 +16,7 @@ struct Options {
   /// Square factors of a rectangular matrix.
   bool full = false;
   Triangle triangle = Triangle::lower;
+  /// Positions among the sorted values. For the SVD it begins at 0.
   std::optional<Range> subset{};
   std::optional<double> rcond{};
   /// Residuals for any shape, and not only for a tall matrix.
@@ -24,6 +25,12 @@ struct Options {
   bool values = true;
   /// A product in C's order, which has row-major members.
   bool row_major = false;
+  double exponent = 1;
+  /// A function is that of a + shift I.
+  double shift = 0;
+  /// How far below zero rounding may have put an eigenvalue, relative to the norm. By default the square root
+  /// of the type's epsilon.
+  std::optional<double> noise{};
 };
 
 struct Routine {

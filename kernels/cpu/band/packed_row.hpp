@@ -4,19 +4,11 @@
 
 #include <algorithm>
 #include <eigentile/tile.hpp>
-#include <utility>
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/cpu/unrolled.hpp"
 
 namespace eigentile::kernels {
-
-/// Calls `action(k)` for each k under `count`, as a constant: only so does an array stay in registers.
-template <int count>
-void unrolled(const auto& action) {
-  [&]<int... k>(std::integer_sequence<int, k...>) {
-    (action(std::integral_constant<int, k>()), ...);
-  }(std::make_integer_sequence<int, count>());
-}
 
 /// A complex row keeps its real parts first, and then its imaginary parts.
 template <class T, int vector_bytes, int registers>

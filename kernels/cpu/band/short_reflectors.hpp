@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "kernels/band/band.hpp"
 #include "kernels/cpu/band/short_vectors.hpp"
 #include "kernels/cpu/lapack.hpp"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels {
 
@@ -37,8 +39,17 @@ ShortReflector<T> annihilate(Side side, T* entries, Index stride, Index size) {
     h.v[i] = side == Side::left ? entries[i * stride] : conjugate(entries[i * stride]);
     entries[i * stride] = 0;
   }
-  for_type<T>(slarfg_, dlarfg_, clarfg_, zlarfg_)(Int(size), h.v.data(), h.v.data() + 1, Int(1), &h.tau);
-  entries[0] = h.v[0];
+  T head = std::exchange(h.v[0], T{});
+  const Real<T> tail = real_part(dot(h.v.data(), h.v.data(), band_width));
+  if (is_safe_square(tail) && is_safe_square(tail + squared_magnitude(head))) {
+    const auto [beta, tau, scale] = make_reflector(head, tail);
+    for (T& entry : h.v) entry *= scale;
+    head = beta;
+    h.tau = tau;
+  } else {
+    for_type<T>(slarfg_, dlarfg_, clarfg_, zlarfg_)(Int(size), &head, h.v.data() + 1, Int(1), &h.tau);
+  }
+  entries[0] = head;
   h.v[0] = 1;
   return h;
 }

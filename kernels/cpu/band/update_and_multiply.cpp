@@ -1,6 +1,7 @@
 #include "kernels/band/update_and_multiply.hpp"
 
 #include "kernels/band/band.hpp"
+#include "kernels/product/fast_gemm.hpp"
 
 namespace eigentile::kernels {
 
@@ -8,7 +9,7 @@ template <class T>
 void update_and_multiply(const CpuContext& context, Trailing<T> x, ConstTile<T> v, bool accumulate,
                          Tile<T> y) {
   make_update(context, x);
-  blas::gemm(context, x.op, Op::none, 1, x.c, v, accumulate ? 1 : 0, y);
+  fast_gemm(context, Entries::any, x.op, Op::none, 1, x.c, v, accumulate ? 1 : 0, y);
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-// What every solver does to a member before and after LAPACK.
+// What every solver does to a member first and last.
 #pragma once
 
 #include <eigentile/tile.hpp>

@@ -1,70 +1,143 @@
-// One member after another. But for most eigenpairs and tiny members, LAPACK's drivers are the fastest way to
-// do a matrix that fits in a core's cache.
+// One member after another, in a core's cache: an unblocked reduction, the spectrum of what is left, and the
+// reflectors applied to its vectors.
 #include "kernels/batch/solvers.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "kernels/cpu/band/short_vectors.hpp"
-#include "kernels/cpu/batch/eigenpairs.hpp"
+#include "kernels/band/bidiagonalize.hpp"
+#include "kernels/band/tridiagonalize.hpp"
 #include "kernels/cpu/batch/member.hpp"
-#include "kernels/cpu/batch/tiny.hpp"
-#include "kernels/cpu/elementwise/phase.hpp"
-#include "kernels/cpu/lapack_drivers.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/cpu/batch/member_scratch.hpp"
+#include "kernels/cpu/batch/spectrum.hpp"
+#include "kernels/cpu/batch/tiny_spectra.hpp"
+#include "kernels/cpu/unblocked/reflectors.hpp"
+#include "kernels/elementwise/columns.hpp"
 #include "kernels/elementwise/copy.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {
 
+using unblocked::Reflectors;
+
+template <class R>
+void deliver_values(const double* values, int exponent, Tile<R> result) {
+  for (Index i = 0; i < result.rows; ++i) result[i] = static_cast<R>(values[i]);
+  rescale(result, exponent);
+}
+
+/// Some real vectors over zeros, and after them the identity's columns.
 template <class T>
-void normalize_columns(Tile<T> vectors, Index first = 0) {
-  for (Index j = first; j < vectors.cols; ++j) normalize_phase(&vectors(0, j), vectors.rows);
+Padded<T> gathered(const CpuContext& context, Tile<Real<T>> vectors, Tile<Index> order, Index rows,
+                   Index cols) {
+  const Padded<T> z(context, rows, cols);
+  gather_columns<T>(context, vectors, order, z.columns({0, order.rows}));
+  fill<T>(context, z.columns({order.rows, cols}), 1, order.rows);
+  return z;
 }
 
 template <class T>
-void normalize_singular_vectors(Tile<T> u, Tile<T> vh, Index paired, T* row) {
-  for (Index k = 0; k < paired; ++k) row[k] = conjugate(normalize_phase(&u(0, k), u.rows));
-  for (Index j = 0; j < vh.cols; ++j) {
-    for (Index k = 0; k < paired; ++k) vh(k, j) *= row[k];
-  }
-  normalize_columns(u, paired);
-  for (Index k = paired; k < vh.rows; ++k) {
-    for (Index j = 0; j < vh.cols; ++j) row[j] = vh(k, j);
-    normalize_phase(row, vh.cols);
-    for (Index j = 0; j < vh.cols; ++j) vh(k, j) = row[j];
-  }
+Status solve_eigh(const CpuContext& context, View<const T> member, Index first, Tile<Real<T>> values,
+                  Tile<T> vectors) {
+  const Index n = member.rows;
+  const Padded<T> a(context, n, n);
+  const auto exponent = load(member, a, true);
+  if (!exponent) return Status::non_finite;
+  const Tile<T> taus = context.scratch<T>(1, n);
+  const Tile<double> diagonals = context.scratch<double>(n, 2);
+  tridiagonalize(context, a, taus, diagonals);
+  const auto spectrum = find_spectrum<Real<T>>(context, Problem::tridiagonal, diagonals, !vectors.empty());
+  if (!spectrum) return Status::no_convergence;
+  deliver_values(&spectrum->values[first], *exponent, values);
+  if (vectors.empty()) return Status::ok;
+
+  const Tile<Index> wanted = spectrum->order.block(first, 0, vectors.cols, 1);
+  const Padded<T> z = gathered<T>(context, spectrum->right, wanted, n, vectors.cols);
+  unblocked::apply(Op::none, {a.columns({0, n - 1}), taus.data, 1}, z);
+  normalize_phases<T>(context, z, {});
+  z.copy_to(vectors);
+  return Status::ok;
 }
 
-/// From here on LAPACK divides and conquers, and loses digits of orthogonality on some weakly linked chains.
-constexpr Index smallest_order_lapack_divides = 26;
-
-/// Whether q^H q leaves one irregular vector alone. The order is under `smallest_divided_order`.
+/// a = left B right^H for a bidiagonal B, where `left` may be the product of a QR factorisation's Q and
+/// another.
 template <class T>
-EIGENTILE_VECTORIZE bool seems_orthonormal(Tile<T> q) {
-  using R = Real<T>;
-  const auto probe = [](Index j) { return T(1 + static_cast<R>(j * j % 53) / 53); };
-  std::array<T, smallest_divided_order> image{};
-  for (Index j = 0; j < q.cols; ++j) add_multiple(probe(j), &q(0, j), image.data(), q.rows);
-  double error = 0;
-  for (Index j = 0; j < q.cols; ++j)
-    error = std::max(error, largest_part(dot(&q(0, j), image.data(), q.rows) - probe(j)));
-  return error <= 4 * static_cast<double>(q.rows) * std::numeric_limits<R>::epsilon();
+class Bidiagonalized {
+ public:
+  /// `a` is at least as tall as it is wide, and is overwritten.
+  Bidiagonalized(const CpuContext& context, Padded<T> a) : diagonals_(context.scratch<double>(a.cols, 2)) {
+    const Index n = a.cols;
+    // Below that height, the second set of reflectors costs more than the shorter reduction saves.
+    if (a.rows > std::max<Index>(2 * n, 64)) {
+      const Padded<T> r(context, n, n);
+      q_ = unblocked::factor_qr<T>(context, std::exchange(a, r), r);
+    }
+    left_ = {a, context.scratch<T>(n).data};
+    right_ = {Padded<T>(context, n, n - 1), context.scratch<T>(n).data, 1};
+    bidiagonalize<T>(context, a, right_.v, {left_.taus, 1, n}, {right_.taus, 1, n}, diagonals_);
+  }
+
+  Tile<double> diagonals() const { return diagonals_; }
+
+  void transform_back(Padded<T> u, Padded<T> v) const {
+    Padded<T> top = u.columns({0, q_.v.empty() ? u.cols : v.cols});
+    top.rows = left_.v.rows;
+    unblocked::apply(Op::none, left_, top);
+    unblocked::apply(Op::none, q_, u);
+    unblocked::apply(Op::none, right_, v);
+  }
+
+ private:
+  Tile<double> diagonals_;
+  Reflectors<T> q_, left_, right_;
+};
+
+template <class T>
+bool is_zero(Tile<T> a) {
+  for (Index j = 0; j < a.cols; ++j) {
+    if (std::any_of(&a(0, j), &a(a.rows, j), [](T x) { return x != T{}; })) return false;
+  }
+  return true;
 }
 
 template <class T>
-void eigh_by_stages(const CpuContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
-                    Packed<T> vectors, StatusRow statuses) {
-  RepeatingContext repeating(context);
-  const Tile<T> work = context.scratch<T>(a.rows(), a.rows());
-  for (Index k = 0; k < a.count(); ++k) {
-    const auto exponent = load(a[k], work, true);
-    statuses.set(k, exponent ? Status::ok : Status::non_finite);
-    if (!exponent) continue;
-    find_eigenpairs(repeating.for_next_member(), work, first, values[k], vectors[k]);
-    rescale(values[k], *exponent);
-    normalize_columns(vectors[k]);
+Status solve_svd(const CpuContext& context, View<const T> member, Tile<T> u, Tile<Real<T>> s, Tile<T> vh) {
+  const bool wide = member.rows < member.cols;
+  const View<const T> tall = wide ? member.adjoint() : member;
+  const Index n = tall.cols;
+  const Padded<T> a(context, tall.rows, n);
+  const auto exponent = load(tall, a);
+  if (!exponent) return Status::non_finite;
+  if (is_zero(a)) {
+    fill(context, s);
+    for (const Tile<T> vectors : {u, vh}) fill(context, vectors, T(1));
+    return Status::ok;
   }
+  const Bidiagonalized<T> reduced(context, a);
+  const auto spectrum = find_spectrum<Real<T>>(context, Problem::bidiagonal, reduced.diagonals(), !u.empty());
+  if (!spectrum) return Status::no_convergence;
+  deliver_values(spectrum->values.data, *exponent, s);
+  if (u.empty()) return Status::ok;
+
+  Padded<T> left = gathered<T>(context, spectrum->left, spectrum->order, tall.rows, wide ? vh.rows : u.cols);
+  Padded<T> right = gathered<T>(context, spectrum->right, spectrum->order, n, n);
+  reduced.transform_back(left, right);
+  if (wide) std::swap(left, right);
+  normalize_phases<T>(context, left.columns({0, n}), right.columns({0, n}));
+  for (const Padded<T>& each : {left, right}) normalize_phases<T>(context, each.columns({n, each.cols}), {});
+  left.copy_to(u);
+  copy(context, right.view().adjoint(), vh);
+  return Status::ok;
+}
+
+template <class T>
+Status solve_qr(const CpuContext& context, View<const T> member, Tile<T> q, Tile<T> r) {
+  const Padded<T> a(context, member.rows, member.cols);
+  const auto exponent = load(member, a);
+  if (!exponent) return Status::non_finite;
+  const Reflectors<T> h = unblocked::factor_qr(context, a, r);
+  rescale(r, *exponent);
+  if (!q.empty()) unblocked::form_q(context, h, q);
+  return Status::ok;
 }
 
 }  // namespace
@@ -72,89 +145,24 @@ void eigh_by_stages(const CpuContext& context, const Members<T>& a, Index first,
 template <class T>
 void eigh(const CpuContext& context, const Members<T>& a, Index first, Packed<Real<T>> values,
           Packed<T> vectors, StatusRow statuses) {
-  const Index n = a.rows();
-  if (!vectors.empty() && n >= smallest_divided_order)
-    return eigh_by_stages(context, a, first, values, vectors, statuses);
-  const bool in_place = vectors.cols == n;
-  RepeatingContext repeating(context);
-  lapack::Workspace workspace(context);
-  const Packed<T> spare = packed_scratch<T>(context, in_place ? 0 : 1, n, n);
-  const Packed<Real<T>> all_values = packed_scratch<Real<T>>(context, values.rows == n ? 0 : 1, n);
-  const auto solve = [&](Index k) {
-    const Tile<T> work = in_place ? vectors[k] : spare[0];
-    const auto exponent = load(a[k], work, true);
-    if (!exponent) return Status::non_finite;
-    const auto driver =
-        vectors.empty() ? lapack::heev_values<T> : (is_tiny(work) ? tiny_eigh<T> : lapack::heevd<T>);
-    if (!driver(workspace, work, values.rows == n ? values[k].data : all_values.data))
-      return Status::no_convergence;
-    if (vectors.empty() || n < smallest_order_lapack_divides || seems_orthonormal(work)) {
-      if (values.rows < n) std::copy_n(all_values.data + first, values.rows, values[k].data);
-      if (!in_place) std::copy_n(work.data + first * n, n * vectors.cols, vectors[k].data);
-    } else {
-      const CpuContext& again = repeating.for_next_member();
-      const Tile<T> copy = again.scratch<T>(n, n);
-      load(a[k], copy, true);
-      find_eigenpairs(again, copy, first, values[k], vectors[k]);
-    }
-    rescale(values[k], *exponent);
-    normalize_columns(vectors[k]);
-    return Status::ok;
-  };
-  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
+  if (try_tiny_eigh(a, first, values, vectors, statuses)) return;
+  for_each_member(context, a.count(), statuses, [&](const CpuContext& own, Index k) {
+    return solve_eigh(own, a[k], first, values[k], vectors[k]);
+  });
 }
 
 template <class T>
 void svd(const CpuContext& context, const Members<T>& a, Packed<T> u, Packed<Real<T>> s, Packed<T> vh,
          StatusRow statuses) {
-  lapack::Workspace workspace(context);
-  const Tile<T> work = context.scratch<T>(a.rows(), a.cols());
-  const auto solve = [&](Index k) {
-    const auto exponent = load(a[k], work);
-    if (!exponent) return Status::non_finite;
-    if (std::all_of(work.data, work.data + work.rows * work.cols, [](T x) { return x == T{}; })) {
-      std::fill_n(s[k].data, s.rows, 0);
-      for (const Tile<T> vectors : {u[k], vh[k]}) fill(context, vectors, T(1), 0);
-      return Status::ok;
-    }
-    const auto driver = is_tiny(work) ? tiny_svd<T> : lapack::gesdd<T>;
-    if (!driver(workspace, work, u[k], s[k].data, vh[k])) {
-      load(a[k], work);
-      if (!lapack::gesvd(workspace, work, u[k], s[k].data, vh[k])) return Status::no_convergence;
-    }
-    // LAPACK may leave a negative zero.
-    for (Index i = 0; i < s.rows; ++i) s[k][i] = std::abs(s[k][i]);
-    rescale(s[k], *exponent);
-    if (!u.empty()) normalize_singular_vectors(u[k], vh[k], s.rows, work.data);
-    return Status::ok;
-  };
-  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
+  if (try_tiny_svd(a, u, s, vh, statuses)) return;
+  for_each_member(context, a.count(), statuses,
+                  [&](const CpuContext& own, Index k) { return solve_svd(own, a[k], u[k], s[k], vh[k]); });
 }
 
 template <class T>
 void qr(const CpuContext& context, const Members<T>& a, Packed<T> q, Packed<T> r, StatusRow statuses) {
-  const Index m = a.rows();
-  const Index n = a.cols();
-  const Index reflectors = std::min(m, n);
-  const bool in_place = q.cols >= n;
-  lapack::Workspace workspace(context);
-  T* taus = context.scratch<T>(reflectors + (in_place ? 0 : m * n)).data;
-  const auto solve = [&](Index k) {
-    const Tile<T> work{in_place ? q[k].data : taus + reflectors, m, n, m};
-    const auto exponent = load(a[k], work);
-    if (!exponent) return Status::non_finite;
-    lapack::geqrf(workspace, work, taus);
-    for (Index j = 0; j < n; ++j) {
-      const Index height = std::min(j + 1, r.rows);
-      std::fill_n(std::copy_n(&work(0, j), height, &r[k](0, j)), r.rows - height, T{});
-    }
-    rescale(r[k], *exponent);
-    if (q.empty()) return Status::ok;
-    if (!in_place) std::copy_n(work.data, m * reflectors, q[k].data);
-    lapack::ungqr(workspace, q[k], reflectors, taus);
-    return Status::ok;
-  };
-  for (Index k = 0; k < a.count(); ++k) statuses.set(k, solve(k));
+  for_each_member(context, a.count(), statuses,
+                  [&](const CpuContext& own, Index k) { return solve_qr(own, a[k], q[k], r[k]); });
 }
 
 #define INSTANTIATE(T)                                                                                       \

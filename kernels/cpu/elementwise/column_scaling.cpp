@@ -3,6 +3,9 @@
 #include <array>
 #include <eigentile/error.hpp>
 
+#include "kernels/cpu/elementwise/largest.hpp"
+#include "kernels/cpu/team.hpp"
+
 namespace eigentile::kernels {
 namespace {
 
@@ -31,7 +34,11 @@ void measure_columns(const CpuContext&, View<const T> source, Tile<double> large
   for_strips(source.cols, [&](Range strip) {
     for_pieces_of_columns(source, strip, [&](Index j, Range rows) {
       double maximum = largest[j];
-      for (Index i = rows.begin; i < rows.end; ++i) maximum = std::max(maximum, largest_part(source(i, j)));
+      if (source.row_stride == 1) {
+        maximum = std::max(maximum, largest_part_of(&source(rows.begin, j), rows.size()));
+      } else {
+        for (Index i = rows.begin; i < rows.end; ++i) maximum = std::max(maximum, largest_part(source(i, j)));
+      }
       largest[j] = maximum;
       if (maximum == infinity) throw NonFiniteInput("the input contains NaN or Inf");
     });
@@ -61,7 +68,8 @@ template <class T>
 void normalize_columns(const CpuContext&, View<const T> source, Magnitudes magnitudes, Tile<T> target,
                        Tile<double> norms) {
   for (Index j = 0; j < source.cols; ++j)
-    norms[j] = normalize_column(source, j, exponent_ratio(1, magnitudes.at(0, j)), target);
+    norms[j] =
+        normalize_column(CoreLanes{source.rows}, source, j, exponent_ratio(1, magnitudes.at(0, j)), target);
 }
 
 #define INSTANTIATE(T)                                                                    \

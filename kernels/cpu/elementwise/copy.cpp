@@ -2,6 +2,8 @@
 
 #include <eigentile/error.hpp>
 
+#include "kernels/cpu/elementwise/largest.hpp"
+
 namespace eigentile::kernels {
 namespace {
 
@@ -24,9 +26,21 @@ void for_each_entry(const View<const S>& source, const auto& visit) {
 template <class T>
 void measure(const CpuContext&, View<const T> source, Part part, Tile<double> magnitude, int highest) {
   double maximum = 0;
-  for_each_entry(source, [&](Index i, Index j) {
-    maximum = std::max(maximum, largest_part(entry_of(source, part, i, j)));
-  });
+  const bool by_columns = columns_are_denser(source);
+  const View<const T> lines = by_columns ? source : source.transposed();
+  const bool hermitian = part.kind == Part::Kind::hermitian;
+  if (lines.row_stride == 1 && (hermitian || part.kind == Part::Kind::all)) {
+    for (Index j = 0; j < lines.cols; ++j) {
+      const Index begin = hermitian && by_columns ? std::min(j + 1, lines.rows) : 0;
+      const Index end = hermitian && !by_columns ? std::min(j, lines.rows) : lines.rows;
+      if (begin < end) maximum = std::max(maximum, largest_part_of(&lines(begin, j), end - begin));
+      if (hermitian && j < lines.rows) maximum = std::max(maximum, largest_part(real_part(lines(j, j))));
+    }
+  } else {
+    for_each_entry(source, [&](Index i, Index j) {
+      maximum = std::max(maximum, largest_part(entry_of(source, part, i, j)));
+    });
+  }
   magnitude[0] = magnitude_of(maximum, highest);
   if (maximum == infinity) throw NonFiniteInput("the input contains NaN or Inf");
 }

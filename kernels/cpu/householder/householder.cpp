@@ -1,49 +1,24 @@
 #include "kernels/householder/householder.hpp"
 
-#include <utility>
-
-#include "kernels/cpu/band/short_vectors.hpp"
 #include "kernels/cpu/lapack.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/cpu/unblocked/reflectors.hpp"
 
 namespace eigentile::kernels {
 
 using namespace lapack;
 
-namespace {
-
-/// Up to this many entries, geqrt3 spends most of its time in calling BLAS.
-constexpr Index small_panel = 4096;
-
-/// Leaves what geqrt3 does.
-template <class T>
-EIGENTILE_VECTORIZE void factor_by_columns(Tile<T> a, Tile<T> t) {
-  for (Index j = 0; j < a.cols; ++j) {
-    const Index size = a.rows - j;
-    T* v = &a(j, j);
-    T tau;
-    for_type<T>(slarfg_, dlarfg_, clarfg_, zlarfg_)(Int(size), v, v + 1, Int(1), &tau);
-    const T beta = std::exchange(v[0], T(1));
-    for (Index k = j + 1; k < a.cols; ++k)
-      add_multiple(-conjugate(tau) * dot(v, &a(j, k), size), v, &a(j, k), size);
-    std::fill_n(&t(0, j), j, T{});
-    for (Index k = 0; k < j; ++k) add_multiple(-tau * dot(&a(j, k), v, size), &t(0, k), &t(0, j), k + 1);
-    t(j, j) = tau;
-    v[0] = beta;
-  }
-}
-
-}  // namespace
-
 template <class T>
 void factor_tall_panel(const CpuContext& context, Tile<T> panel, Tile<T> r, Tile<T> t) {
-  if (panel.rows * panel.cols <= small_panel) {
-    factor_by_columns(panel, t);
-  } else {
-    int info = 0;
-    for_type<T>(sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_)(Int(panel.rows), Int(panel.cols), panel.data,
-                                                        Int(panel.ld), t.data, Int(t.ld), &info);
+  // Beyond a core's L2, a recursion on GEMM makes fewer passes over the panel.
+  constexpr Index most_unblocked_bytes = 1 << 20;
+  if (panel.rows * panel.cols * Index{sizeof(T)} <= most_unblocked_bytes) {
+    const auto h = unblocked::factor_qr(context, Padded<T>::copy_of(context, panel), r);
+    h.v.copy_to(panel);
+    return form_block_factor<T>(context, h.v, {h.taus, 1, t.cols}, context.scratch<T>(t.rows, t.cols), t);
   }
+  int info = 0;
+  for_type<T>(sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_)(Int(panel.rows), Int(panel.cols), panel.data,
+                                                      Int(panel.ld), t.data, Int(t.ld), &info);
   copy(context, t.view(), t, {Part::Kind::upper});
   copy(context, panel.block(0, 0, r.rows, r.cols).view(), r, {Part::Kind::upper});
   make_unit_lower(context, panel);

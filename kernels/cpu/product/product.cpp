@@ -1,6 +1,7 @@
 #include "kernels/product/product.hpp"
 
 #include "kernels/cpu/lapack.hpp"
+#include "kernels/cpu/unrolled.hpp"
 #include "kernels/product/skinny.hpp"
 #include "kernels/product/strided_gemm.hpp"
 
@@ -31,6 +32,40 @@ void multiply_directly(const Product<T>& product) {
   }
 }
 
+/// Up to it, a's loops are unrolled and it stays in registers.
+constexpr int largest_unrolled_side = 4;
+
+template <int rows, int depth, class T>
+void multiply_unrolled(const Product<T>& first, const MemberAxis& axis) {
+  for (Index k = 0; k < axis.extent; ++k) {
+    const auto [a, b, c, accumulate] = member_of(first, axis, k);
+    T left[depth][rows];
+    unrolled<rows * depth>([&](int e) { left[e / rows][e % rows] = value_of(a, a(e % rows, e / rows)); });
+    for (Index j = 0; j < c.cols; ++j) {
+      T sums[rows];
+      unrolled<rows>([&](int i) { sums[i] = accumulate ? c(i, j) : T{}; });
+      unrolled<depth>([&](int l) {
+        const T right = value_of(b, b(l, j));
+        unrolled<rows>([&](int i) { sums[i] += left[l][i] * right; });
+      });
+      unrolled<rows>([&](int i) { c(i, j) = sums[i]; });
+    }
+  }
+}
+
+template <class T>
+void multiply_tiny(const Product<T>& first, MemberAxes axes) {
+  if (axes.empty() || std::max(first.c.rows, first.depth()) > largest_unrolled_side)
+    return for_each_member(first, axes, multiply_directly<T>);
+  unrolled<largest_unrolled_side * largest_unrolled_side>([&]<int shape>(std::integral_constant<int, shape>) {
+    constexpr int rows = 1 + shape % largest_unrolled_side;
+    constexpr int depth = 1 + shape / largest_unrolled_side;
+    if (rows != first.c.rows || depth != first.depth()) return;
+    for_each_member(first, axes.subspan(1),
+                    [&](const Product<T>& each) { multiply_unrolled<rows, depth>(each, axes[0]); });
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -56,7 +91,7 @@ template <class T>
 void multiply(const CpuContext& context, const Product<T>& first, MemberAxes axes) {
   if (has_long_inner(first)) return multiply_long_inner(context, first, axes);
   if (has_long_outer(first)) return multiply_long_outer(context, first, axes);
-  if (first.multiplications() <= tiny_product) return for_each_member(first, axes, multiply_directly<T>);
+  if (first.multiplications() <= tiny_product) return multiply_tiny(first, axes);
   for_each_member(first, axes,
                   StridedGemm(context, first, packed_block_bytes, std::numeric_limits<int>::max()));
 }

@@ -1,31 +1,18 @@
 #include "kernels/spectrum/spectrum.hpp"
 
 #include <algorithm>
+#include <eigentile/error.hpp>
 #include <numeric>
 
-#include "kernels/cpu/lapack.hpp"
 #include "kernels/cpu/lapack_drivers.hpp"
-#include "kernels/elementwise/copy.hpp"
 
 namespace eigentile::kernels {
 
 template <class R>
 void find_values(const CpuContext& context, Problem problem, ConstTile<double> diagonals, Index first,
                  Tile<double> values) {
-  const Index n = diagonals.rows;
-  const Tile<double> work = context.scratch<double>(n, 6);
-  bool converged = false;
-  if (problem == Problem::tridiagonal) {
-    converged = lapack::tridiagonal_values(diagonals, work.block(0, 0, n, 2));
-  } else {
-    copy(context, diagonals.view(), work.block(0, 0, n, 2));
-    int info = 0;
-    lapack::dlasq1_(lapack::Int(n), &work(0, 0), &work(0, 1), &work(0, 2), &info);
-    lapack::order_lone_pair(work.data, n);
-    converged = info == 0;
-  }
-  if (!converged) throw NumericalError("the iteration for the values did not converge");
-  std::copy_n(&work[first], values.rows, values.data);
+  if (!lapack::values_of(context, problem, diagonals, first, values))
+    throw NumericalError("the iteration for the values did not converge");
 }
 
 template <class R>

@@ -183,17 +183,16 @@ bool try_apply(const CudaContext& context, Tile<const T> reflectors, Tile<T> z) 
   constexpr Index little_memory = 8 << 20;
   constexpr Index plenty_of_memory = 64 << 20;
   const GpuLimits limits = context.limits();
-  // A narrow z may be so for lack of memory.
-  const Index z_bytes = std::max<Index>(z.rows * z.cols * sizeof(T), little_memory);
+  // If both z and the reflectors are narrow, it may be for lack of memory.
+  const Index held = std::max<Index>(z.rows * std::max(z.cols, reflectors.cols) * sizeof(T), little_memory);
   const Index most_steps = ceil_div(z.rows, band_width);
-  if (most_steps * step_bytes > z_bytes ||
+  if (most_steps * step_bytes > held ||
       sizeof(Shared<T, Method>) > static_cast<std::size_t>(limits.shared_memory))
     return false;
 
   const Index all_groups = ceil_div(reflectors.cols, sweeps_per_group<Method>);
-  const Index room =
-      std::min(std::max(std::clamp(plenty_of_memory, z_bytes / 2, z_bytes) / step_bytes, most_steps),
-               all_groups * most_steps);
+  const Index room = std::min(std::max(std::clamp(plenty_of_memory, held / 2, held) / step_bytes, most_steps),
+                              all_groups * most_steps);
   Block* const blocks = context.scratch<Block>(room * Method::blocks_per_step).data;
   const Index across = ceil_div(z.cols, warps * fragment_rows<T>);
   int* counters = zeroed_scratch<int>(context, all_groups * (1 + across * warps));

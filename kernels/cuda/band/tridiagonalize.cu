@@ -9,8 +9,8 @@
 // in L2; these are each block's first, which are the first to be finished.
 #include "kernels/band/tridiagonalize.hpp"
 #include "kernels/cuda/exchange.cuh"
-#include "kernels/cuda/householder/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/cuda/householder/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels {
 

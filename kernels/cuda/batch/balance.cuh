@@ -12,13 +12,6 @@ struct Core {
   int high;
 };
 
-template <class T>
-__device__ void exchange(T& a, T& b) {
-  const T kept = a;
-  a = b;
-  b = kept;
-}
-
 /// Row i of the result is row `origins[i]` of the matrix that was given, and so for columns.
 template <class T>
 __device__ Core isolate_eigenvalues(Slab<T> a, int* origins) {

@@ -30,16 +30,6 @@ struct Arrays {
         x(room.take_matrix<C>(n, vectors)) {}
 };
 
-/// Brings the largest entry to [1, 2), and returns the exponent that undoes this.
-template <class T>
-__device__ int normalize(Slab<T> a, T* spare) {
-  Real<T> largest = 0;
-  for_entries(a.rows, a.cols, [&](int i, int j) { largest = std::fmax(largest, size_of(a(i, j))); });
-  const int exponent = excess_exponent(team_max(largest, reinterpret_cast<Real<T>*>(spare)), 0);
-  for_entries(a.rows, a.cols, [&](int i, int j) { a(i, j) = times_power_of_two(a(i, j), -exponent); });
-  return exponent;
-}
-
 /// A warp takes each vector of the Schur form back to the matrix that was given, with a largest entry near
 /// one.
 template <class T, class C>

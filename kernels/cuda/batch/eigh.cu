@@ -112,7 +112,7 @@ template <class T>
 __global__ void deliver_kernel(Iteration<Real<T>> iteration, Packed<T> unordered, int first,
                                Packed<Real<T>> values, Packed<T> vectors) {
   const Index k = blockIdx.x;
-  if (iteration.statuses[k] != Status::ok) return;
+  if (!iteration.is_live(k)) return;
   const int n = iteration.size();
   const int* order = iteration.order[k].data + first;
   for (int j = threadIdx.x; j < values.rows; j += blockDim.x) {

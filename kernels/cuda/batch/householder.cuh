@@ -4,7 +4,7 @@
 
 #include "kernels/batch/line.hpp"
 #include "kernels/cuda/batch/team.cuh"
-#include "kernels/cuda/householder/reflector.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels::batch {
 

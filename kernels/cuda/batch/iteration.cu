@@ -20,7 +20,7 @@ __device__ void advance(const Iteration<R>& iteration, Index k, Line<R> d, Line<
 template <class R>
 __global__ void record_kernel(Iteration<R> iteration, Index count) {
   const Index k = global_thread();
-  if (k >= count || iteration.statuses[k] != Status::ok) return;
+  if (k >= count || !iteration.is_live(k)) return;
   const int n = iteration.size();
   const int stride = blockDim.x;
   const Line<R> both{dynamic_shared<R>() + threadIdx.x, 2 * n, stride};
@@ -65,7 +65,7 @@ template <class T, class R = Real<T>>
 __global__ void replay_kernel(Iteration<R> iteration, Packed<T> vectors, int side) {
   const int slabs = static_cast<int>(ceil_div(vectors.rows, warp_size));
   const Index k = blockIdx.x / slabs;
-  if (iteration.statuses[k] != Status::ok) return;
+  if (!iteration.is_live(k)) return;
   const int n = iteration.size();
   const int row = blockIdx.x % slabs * warp_size + lane_id();
   const Slab<T> stored = slab_of(vectors, k);
@@ -110,6 +110,7 @@ __global__ void __launch_bounds__(largest_team)
     complete_kernel(Iteration<R> iteration, Packed<T> right, Packed<T> left) {
   const Index k = blockIdx.x;
   const int n = iteration.size();
+  if (iteration.statuses.is_settled(k)) return;
   R* d = iteration.diagonals[k].data;
   while (iteration.progress[k].open > 1) {
     __syncthreads();
@@ -118,7 +119,7 @@ __global__ void __launch_bounds__(largest_team)
     if (!right.empty()) replay_in_place(&iteration.logs[k](0, 0), slab_of(right, k));
     if (!left.empty()) replay_in_place(&iteration.logs[k](0, 1), slab_of(left, k));
   }
-  if (iteration.statuses[k] != Status::ok) return;
+  if (!iteration.is_live(k)) return;
   const auto key = [&](int i) { return iteration.problem == Problem::tridiagonal ? d[i] : -std::abs(d[i]); };
   for (int i = threadIdx.x; i < n; i += blockDim.x) {
     int position = 0;

@@ -22,6 +22,7 @@ struct Iteration {
   StatusRow statuses;
 
   __device__ int size() const { return static_cast<int>(diagonals.rows); }
+  __device__ bool is_live(Index k) const { return !statuses.is_settled(k) && statuses[k] == Status::ok; }
 
   /// Called by one thread once the diagonals are stored.
   __device__ void begin(Index k, Loaded loaded) const {

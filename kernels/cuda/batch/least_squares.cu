@@ -6,7 +6,7 @@
 namespace eigentile::kernels::batch {
 namespace {
 
-constexpr int most_threads = 256;
+constexpr int most_threads = largest_team;
 
 template <class Problem, class Step>
 __global__ void __launch_bounds__(most_threads) step_kernel(Problem problem) {
@@ -20,9 +20,12 @@ struct Blocks {
   template <class Problem, class Step>
   void run(const Problem& problem, Step, Index count, Index rows, Index cols) const {
     const auto on_device = as_native(problem);
+    // Small teams are for fitting many members on a multiprocessor.
+    const bool few = count <= 4 * context.limits().multiprocessors;
     launch(context, step_kernel<std::remove_const_t<decltype(on_device)>, Step>,
-           {count, std::min(team_size(rows, cols), most_threads)}, on_device);
+           {count, few ? most_threads : std::min(team_size(rows, cols), most_threads / 2)}, on_device);
   }
+  static bool knows_all(const bool* /*flags*/, Index /*count*/) { return false; }
 };
 
 }  // namespace

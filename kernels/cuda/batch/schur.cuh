@@ -1,11 +1,10 @@
-// The Schur form of one member by one block: Hessenberg reduction, then Francis's double-shift QR. Real and
-// complex matrices take the same steps, and both keep blocks of order two on the diagonal.
+// The Schur form of one member by one block: Hessenberg reduction, then the QR iteration of francis.hpp.
 //
 // Each step of a bulge is two barriers, with a thread for each row or column that it meets. Latency bounds
 // it.
 #pragma once
 
-#include "kernels/batch/schur_vectors.hpp"
+#include "kernels/batch/francis.hpp"
 #include "kernels/cuda/batch/householder.cuh"
 
 namespace eigentile::kernels::batch {
@@ -33,82 +32,12 @@ __device__ void reduce_to_hessenberg(Slab<T> h, Slab<T> z, T* taus, T* spare) {
 template <class T>
 using NativeComplex = cuda::std::complex<Real<T>>;
 
-/// The two eigenvalues of this matrix of order two.
-template <class T>
-struct Shifts {
-  T first;
-  T above;
-  T below;
-  T second;
-};
-
-template <class T>
-__device__ Shifts<T> choose_shifts(Slab<T> h, int low, int high, int stalled) {
-  using R = Real<T>;
-  if (stalled > 0 && stalled % 10 == 0) {
-    // Shifts that owe nothing to the matrix's symmetry, from either end in turn.
-    const bool top = stalled % 20 == 0;
-    const R size = top ? size_of(h(low + 1, low)) + size_of(h(low + 2, low + 1))
-                       : size_of(h(high, high - 1)) + size_of(h(high - 1, high - 2));
-    const T centre = (top ? h(low, low) : h(high, high)) + R(0.75) * size;
-    return {centre, R(-0.4375) * size, size, centre};
-  }
-  const Shifts<T> corner{h(high - 1, high - 1), h(high - 1, high), h(high, high - 1), h(high, high)};
-  if constexpr (!is_complex<T>) {
-    // Of two real ones, the nearer twice.
-    const auto nearer =
-        ValuePair<NativeComplex<T>>(corner.first, corner.above, corner.below, corner.second).second;
-    if (nearer.imag() == 0) return {nearer.real(), 0, 0, nearer.real()};
-  }
-  return corner;
-}
-
-/// A reflector of order three, or of order two with a third entry of zero.
-template <class T>
-struct Bulge {
-  Reflector<T> reflector;
-  T second;
-  T third;
-  bool has_third;
-
-  __device__ Bulge(T x, T y, T z, bool has_third) : has_third(has_third) {
-    using R = Real<T>;
-    const R size =
-        std::fmax(std::fmax(size_of(x), size_of(y)), std::fmax(size_of(z), std::numeric_limits<R>::min()));
-    const R inverse = 1 / size;
-    reflector = make_reflector(x * inverse, squared_magnitude(y * inverse) + squared_magnitude(z * inverse));
-    reflector.beta *= size;
-    second = y * inverse * reflector.scale;
-    third = z * inverse * reflector.scale;
-  }
-
-  /// The adjoint from the left, on entries of a column; or itself from the right, on entries of a row.
-  template <Side side>
-  __device__ void apply(T* x, int stride) const {
-    const auto weight = [](T v) { return side == Side::left ? conjugate(v) : v; };
-    const T x0 = x[0];
-    const T x1 = x[stride];
-    const T x2 = has_third ? x[2 * stride] : T{};
-    const T sum = weight(reflector.tau) * (x0 + weight(second) * x1 + weight(third) * x2);
-    x[0] = x0 - sum;
-    x[stride] = x1 - sum * conjugate(weight(second));
-    if (has_third) x[2 * stride] = x2 - sum * conjugate(weight(third));
-  }
-};
-
 /// Without z, only the block itself is kept up to date.
 template <class T>
 __device__ void francis_sweep(Slab<T> h, Slab<T> z, int low, int high, Shifts<T> shifts) {
   const int top = z.cols > 0 ? 0 : low;
   const int end = z.cols > 0 ? h.cols : high + 1;
-  // The first column of the shift polynomial, from differences, which are exact in a cluster. One factor of
-  // each product is scaled to at most one, or they could overflow or underflow.
-  const T gap = h(low, low) - shifts.first;
-  const Real<T> unit = 1 / (size_of(gap) + size_of(h(low + 1, low)) + size_of(shifts.below));
-  const T below = h(low + 1, low) * unit;
-  Bulge<T> bulge(gap * unit * (h(low, low) - shifts.second) - shifts.below * unit * shifts.above +
-                     h(low, low + 1) * below,
-                 below * (gap + (h(low + 1, low + 1) - shifts.second)), below * h(low + 2, low + 1), true);
+  Bulge<T> bulge = first_bulge(h, low, shifts);
   __syncthreads();
   for (int k = low; k < high; ++k) {
     const bool has_third = k + 2 <= high;
@@ -129,25 +58,6 @@ __device__ void francis_sweep(Slab<T> h, Slab<T> z, int low, int high, Shifts<T>
   }
 }
 
-/// Whether h(i, i - 1) is negligible beside its neighbours, and by Ahues and Tisseur's test would not disturb
-/// a small eigenvalue either.
-template <class T>
-__device__ bool is_negligible(Slab<T> h, int i) {
-  using R = Real<T>;
-  constexpr R epsilon = std::numeric_limits<R>::epsilon();
-  const R below = size_of(h(i, i - 1));
-  const R own = size_of(h(i, i));
-  R neighbours = size_of(h(i - 1, i - 1)) + own;
-  if (neighbours == 0)
-    neighbours = (i > 1 ? size_of(h(i - 1, i - 2)) : 0) + (i + 1 < h.rows ? size_of(h(i + 1, i)) : 0);
-  if (below > epsilon / 2 * neighbours) return false;
-  const R above = size_of(h(i - 1, i));
-  const R gap = size_of(h(i - 1, i - 1) - h(i, i));
-  const R sum = std::fmax(below, above) + std::fmax(own, gap);
-  return std::fmin(below, above) * (std::fmax(below, above) / sum) <=
-         std::fmax(epsilon * std::fmin(own, gap) * (std::fmax(own, gap) / sum), least_safe_square<R>);
-}
-
 /// For one warp.
 template <class T>
 __device__ Real<T> largest_entry(Slab<T> a) {
@@ -162,17 +72,15 @@ __device__ Real<T> largest_entry(Slab<T> a) {
 template <class T>
 __device__ bool reduce_to_schur(Slab<T> h, Slab<T> z) {
   using R = Real<T>;
-  int sweeps_left = 30 * max(h.rows, 10);
+  int sweeps_left = most_sweeps(h.rows);
   int stalled = 0;
   for (int low = 0, high = h.rows - 1; high > 0;) {
-    // Where the neighbours' test takes too long, as among the rounding errors of a low rank, the block's norm
-    // serves.
     const int order = high - low + 1;
-    const R norm = stalled < 15 ? 0 : largest_entry(h.corner(low, low).first(order, order));
+    const R norm = stalled < patience ? 0 : largest_entry(h.corner(low, low).first(order, order));
     const R floor = std::fmax(std::numeric_limits<R>::epsilon() * norm, least_safe_square<R>);
     low = 0;
     for (int i = 1 + lane_id(); i <= high; i += warp_size) {
-      if (size_of(h(i, i - 1)) <= floor || is_negligible(h.first(high + 1, high + 1), i)) low = i;
+      if (size_of(h(i, i - 1)) <= floor || is_negligible<T>(h, i, high)) low = i;
     }
     low = warp_max(low);
     __syncthreads();
@@ -183,7 +91,7 @@ __device__ bool reduce_to_schur(Slab<T> h, Slab<T> z) {
       continue;
     }
     if (sweeps_left-- == 0) return false;
-    francis_sweep(h, z, low, high, choose_shifts(h, low, high, stalled++));
+    francis_sweep(h, z, low, high, choose_shifts<T, NativeComplex<T>>(h, low, high, stalled++));
   }
   __syncthreads();
   return true;

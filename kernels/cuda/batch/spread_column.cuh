@@ -7,7 +7,7 @@
 
 #include "kernels/batch/qr_method.hpp"
 #include "kernels/cuda/batch/team.cuh"
-#include "kernels/cuda/householder/reflector.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels::batch {
 

@@ -45,6 +45,7 @@ __global__ void __launch_bounds__(largest_team)
     reduce_kernel(Members<T> tall, Room room, Iteration<Real<T>> iteration, Packed<T> lefts,
                   Packed<T> rights) {
   const Index k = blockIdx.x;
+  if (iteration.statuses.is_settled(k)) return;
   const int m = static_cast<int>(tall.rows());
   const int n = iteration.size();
   room = room.of_block();
@@ -72,7 +73,7 @@ template <class T>
 __global__ void deliver_kernel(Iteration<Real<T>> iteration, Packed<T> unordered_u, Packed<T> unordered_v,
                                Packed<T> u, Packed<Real<T>> s, Packed<T> vh) {
   const Index k = blockIdx.x;
-  if (iteration.statuses[k] != Status::ok) return;
+  if (!iteration.is_live(k)) return;
   const int paired = iteration.size();
   const int m = static_cast<int>(u.rows);
   const int n = static_cast<int>(vh.cols);
@@ -102,7 +103,7 @@ __global__ void deliver_kernel(Iteration<Real<T>> iteration, Packed<T> unordered
 template <class T>
 void svd(const CudaContext& context, const Members<T>& a, Packed<T> u, Packed<Real<T>> s, Packed<T> vh,
          StatusRow statuses) {
-  if (try_tiny_svd(context, a, u, s, vh, statuses)) return;
+  if (statuses.settled == nullptr && try_tiny_svd(context, a, u, s, vh, statuses)) return;
   const Index count = a.count();
   const bool wide = a.rows() < a.cols();
   const Members<T> tall = wide ? a.adjoint() : a;

@@ -4,11 +4,12 @@
 
 #include <bit>
 
+#include "kernels/batch/loaded.hpp"
 #include "kernels/batch/solvers.hpp"
-#include "kernels/cuda/householder/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/elementwise/columns.hpp"
 #include "kernels/elementwise/copy.hpp"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels::batch {
 
@@ -128,38 +129,6 @@ __device__ R team_max(R mine, R* spare) {
   return mine;
 }
 
-/// `times_power_of_two` for many entries, as two factors that are both normal numbers.
-template <class T>
-__device__ auto scaling_by(int exponent) {
-  using Limits = std::numeric_limits<Real<T>>;
-  using Bits = std::conditional_t<sizeof(Real<T>) == 4, std::int32_t, std::int64_t>;
-  const auto power_of_two = [](int k) {
-    return std::bit_cast<Real<T>>(Bits{k + Limits::max_exponent - 1} << (Limits::digits - 1));
-  };
-  const Real<T> first = power_of_two(exponent / 2);
-  const Real<T> second = power_of_two(exponent - exponent / 2);
-  return [=](T x) { return x * first * second; };
-}
-
-struct Loaded {
-  bool finite;
-  /// The member is the copy times 2 to this power.
-  int exponent;
-
-  /// Both take the largest `size_of` an entry. The first is for a whole member.
-  template <class R>
-  __device__ static Loaded to_safe_range(R largest, Index rows, Index cols) {
-    return {largest <= std::numeric_limits<R>::max(),
-            excess_exponent(largest, highest_safe_exponent<R>(rows, cols))};
-  }
-  template <class R>
-  __device__ static Loaded to_column_exponent(R largest) {
-    return {largest <= std::numeric_limits<R>::max(), excess_exponent(largest, 0) - column_exponent<R>};
-  }
-
-  __device__ Status status() const { return finite ? Status::ok : Status::non_finite; }
-};
-
 /// Copies a member and scales it to the safe range. A Hermitian one is read from its lower triangle.
 template <class T>
 __device__ Loaded load(const View<const T>& source, Slab<T> target, T* spare, bool hermitian = false) {
@@ -184,6 +153,16 @@ __device__ Loaded load(const View<const T>& source, Slab<T> target, T* spare, bo
                 [&](int i, int j) { target(i, j) = times_power_of_two(target(i, j), -loaded.exponent); });
   }
   return loaded;
+}
+
+/// Brings the largest entry to [1, 2), and returns the exponent that undoes this.
+template <class T>
+__device__ int normalize(Slab<T> a, T* spare) {
+  Real<T> largest = 0;
+  for_entries(a.rows, a.cols, [&](int i, int j) { largest = std::fmax(largest, size_of(a(i, j))); });
+  const int exponent = excess_exponent(team_max(largest, reinterpret_cast<Real<T>*>(spare)), 0);
+  for_entries(a.rows, a.cols, [&](int i, int j) { a(i, j) = times_power_of_two(a(i, j), -exponent); });
+  return exponent;
 }
 
 /// The unit scalar that gives a vector its sign convention, and the entry that this makes real.

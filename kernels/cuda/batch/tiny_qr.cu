@@ -3,7 +3,7 @@
 #include "kernels/cuda/batch/tiny_qr.cuh"
 
 #include "kernels/batch/qr_method.hpp"
-#include "kernels/cuda/householder/reflector.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {

@@ -6,7 +6,7 @@
 // shared memory. Those that do not, which are the first to be finished, are bound by global memory.
 #include "kernels/cuda/batch/eigh_stages.cuh"
 #include "kernels/cuda/batch/strips.cuh"
-#include "kernels/cuda/householder/reflector.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels::batch {
 namespace {

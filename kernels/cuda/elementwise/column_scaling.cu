@@ -1,5 +1,5 @@
-// No thread waits for another. Measuring and rescaling are bound by memory.
-#include "kernels/cuda/launch.cuh"
+// Measuring and rescaling are bound by memory.
+#include "kernels/cuda/lane_group.cuh"
 #include "kernels/elementwise/column_scaling.hpp"
 
 namespace eigentile::kernels {
@@ -48,8 +48,10 @@ struct NormalizeColumn {
   Tile<T> target;
   Tile<double> norms;
 
-  __device__ void operator()(Index j, Index) const {
-    norms[j] = normalize_column(source, j, exponent_ratio(1, magnitudes.at(0, j)), target);
+  __device__ void operator()(Index, Index j) const {
+    const LaneGroup lanes{source.rows};
+    const double norm = normalize_column(lanes, source, j, exponent_ratio(1, magnitudes.at(0, j)), target);
+    if (lanes.leads()) norms[j] = norm;
   }
 };
 
@@ -78,7 +80,7 @@ void rescale_entries(const CudaContext& context, View<const T> source, Rescaling
 template <class T>
 void normalize_columns(const CudaContext& context, View<const T> source, Magnitudes magnitudes,
                        Tile<T> target, Tile<double> norms) {
-  for_each_entry(context, source.cols, 1,
+  for_each_entry(context, LaneGroup::width_for(source.rows), source.cols,
                  NormalizeColumn<Native<T>>{native(source), magnitudes, native(target), norms});
 }
 

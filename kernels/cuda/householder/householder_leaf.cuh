@@ -9,8 +9,8 @@
 
 #include "kernels/cuda/exchange.cuh"
 #include "kernels/cuda/householder/leaves.hpp"
-#include "kernels/cuda/householder/reflector.cuh"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/householder/reflector.hpp"
 
 namespace eigentile::kernels::householder_leaf {
 

@@ -230,7 +230,7 @@ __global__ __launch_bounds__(threads, 1) void product_kernel(MemberOffsets offse
 }
 
 /// As many terms as let the tiles end soonest.
-int term_count(Index tiles, Index steps, Index multiprocessors) {
+int term_count(Index tiles, Index steps, Index multiprocessors, Index room) {
   constexpr Index most_terms = 32;
   // In steps: the start and end of an item, and the kernel that adds terms.
   constexpr Index item_cost = 3;
@@ -240,7 +240,7 @@ int term_count(Index tiles, Index steps, Index multiprocessors) {
            (terms > 1 ? sum_cost : 0);
   };
   Index best = 1;
-  for (Index terms = 2; terms <= std::min({most_terms, steps, 4 * multiprocessors / tiles}); ++terms) {
+  for (Index terms = 2; terms <= std::min({most_terms, room, steps, 4 * multiprocessors / tiles}); ++terms) {
     if (cost(terms) < cost(best)) best = terms;
   }
   return static_cast<int>(best);
@@ -257,7 +257,9 @@ bool try_split_product(const CudaContext& context, Op op_b, float alpha, Tile<co
   Partition items{static_cast<int>(ceil_div(c.rows, tile_rows)),
                   static_cast<int>(ceil_div(c.cols * parts_of<T>, step_cols)),
                   static_cast<int>(ceil_div(cols_of(op, a) * parts_of<T>, step_depth)), 1};
-  if (!accumulate) items.terms = term_count(items.size(), items.steps, limits.multiprocessors);
+  // The terms take no more memory than a does, unless that is little.
+  const Index room = std::max<Index>(a.rows * a.cols, (8 << 20) / sizeof(T)) / (c.rows * c.cols);
+  if (!accumulate) items.terms = term_count(items.size(), items.steps, limits.multiprocessors, room);
   const Index split_steps = Index{items.steps} * items.col_tiles;
   const Index term_entries = items.terms > 1 ? items.terms * c.rows * c.cols : 0;
   const auto [split, for_terms] = transient_arrays<RightStep<Split>, T>(context, split_steps, term_entries);

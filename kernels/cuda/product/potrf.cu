@@ -1,7 +1,6 @@
-#include <cusolverDn.h>
-
 #include <eigentile/blas.hpp>
 
+#include "kernels/cuda/cusolver.hpp"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/product/blas_checks.hpp"
 
@@ -12,11 +11,6 @@ using namespace kernels;
 
 __global__ void report_breakdown(const int* info, Fault* fault) {
   if (*info != 0) *fault = Fault::numerical;
-}
-
-void require_success(cusolverStatus_t status) {
-  if (status != CUSOLVER_STATUS_SUCCESS)
-    throw ResourceError("cuSOLVER failed with status " + std::to_string(status));
 }
 
 }  // namespace
@@ -35,10 +29,10 @@ void potrf(const CudaContext& context, Triangle triangle, Tile<T> a) {
   auto* data = reinterpret_cast<Element*>(a.data);
 
   int work_size = 0;
-  require_success(query(context.cusolver(), fill, n, data, ld, &work_size));
+  check(query(context.cusolver(), fill, n, data, ld, &work_size));
   int* info = context.scratch<int>(1).data;
-  require_success(factor(context.cusolver(), fill, n, data, ld, context.scratch<Element>(work_size).data,
-                         work_size, info));
+  check(factor(context.cusolver(), fill, n, data, ld, context.scratch<Element>(work_size).data, work_size,
+               info));
   launch(context, report_breakdown, {.threads = 1}, info, context.fault());
 }
 

@@ -17,11 +17,18 @@ class NumericalError(_errors.NumericalError, torch.linalg.LinAlgError):  # type:
     pass
 
 
+class NotPositiveDefinite(_errors.NotPositiveDefinite, NumericalError):
+    pass
+
+
 class OutOfMemory(_errors.OutOfMemory, torch.OutOfMemoryError):
     pass
 
 
-_CLASSES = {cls.__base__: cls for cls in (InvalidArgument, NonFiniteInput, NumericalError, OutOfMemory)}
+_CLASSES = {
+    cls.__bases__[0]: cls
+    for cls in (InvalidArgument, NonFiniteInput, NumericalError, NotPositiveDefinite, OutOfMemory)
+}
 
 
 def translate(error: _errors.Error) -> _errors.Error:

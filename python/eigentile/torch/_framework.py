@@ -13,14 +13,13 @@ from .._results import Array
 from .._routines import first_failure
 from . import _operators, _tensors
 from ._errors import translate
+from ._operator import BY_NAME
 
 TYPES = frozenset(getattr(torch, name) for name in SOLVER_TYPES)
 
 
-def follow_autocast(x: Tensor) -> Tensor:
-    """Under autocast on the CPU, PyTorch's solvers take half precision and compute in float32."""
-    is_half = x.dtype in (torch.bfloat16, torch.float16)
-    return x.float() if is_half and x.is_cpu and torch.is_autocast_enabled("cpu") else x
+def widen_half(x: Tensor) -> Tensor:
+    return x.float() if x.dtype in (torch.bfloat16, torch.float16) else x
 
 
 class Torch(Framework):
@@ -34,7 +33,7 @@ class Torch(Framework):
         return array.to(dtype)
 
     def promote(self, arrays: list[Array]) -> list[Array]:
-        return super().promote([follow_autocast(array) for array in arrays])
+        return super().promote([widen_half(array) for array in arrays])
 
     def take_along_last_axis(self, array: Array, indices: Array) -> Array:
         return torch.take_along_dim(array, indices, -1)
@@ -44,7 +43,7 @@ class Torch(Framework):
             return list(_operators.matmul(*operands))
         is_list = type(operands[0]) is list
         if not is_list and name != "qr_raw":
-            return list(getattr(_operators, name)(*operands, *options, info))
+            return list(BY_NAME[name](*operands, *options, info))
         if _tensors.may_bypass_operators(chain(*operands) if is_list else operands):
             return list(_tensors.run(name, len(operands), (*operands, *options, info)))
         if name == "qr_raw":

@@ -21,6 +21,8 @@ Arguments = tuple[Any, ...]
 Outputs = tuple[Tensor, ...]
 Gradients = Sequence[Tensor | None]
 
+BY_NAME: dict[str, "Operator"] = {}
+
 
 def with_rank(x: Tensor, rank: int, after: int = 0) -> Tensor:
     """Inserts dimensions of one behind the first `after`."""
@@ -92,6 +94,7 @@ class Operator(ABC):
         """The tangent of each output."""
 
     def __init__(self) -> None:
+        BY_NAME[self.name] = self
         _library.define(self.name + self.schema, tags=_TAGS)
         self.op = getattr(torch.ops.eigentile, self.name).default
         for device in ("CPU", "CUDA"):

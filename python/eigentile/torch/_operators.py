@@ -14,7 +14,7 @@ from ._operator import Arguments, Gradients, Operator, Outputs, may_be_different
 from ._tensors import run
 
 
-def _column_major(like: Tensor, rows: int, cols: int, dtype: torch.dtype | None = None) -> Tensor:
+def column_major(like: Tensor, rows: int, cols: int, dtype: torch.dtype | None = None) -> Tensor:
     return like.new_empty((*like.shape[:-2], cols, rows), dtype=dtype).mT
 
 
@@ -77,7 +77,59 @@ class Eigh(Decomposition):
 
     def results(self, a: Tensor, upper: bool, with_vectors: bool) -> list[Tensor]:
         n = a.shape[-1]
-        return [_vectors(a, n, _real_type(a)), _column_major(a, n, n)][: 1 + with_vectors]
+        return [_vectors(a, n, _real_type(a)), column_major(a, n, n)][: 1 + with_vectors]
+
+
+class Subset(Solver):
+    """Some of a decomposition's values and vectors.
+
+    Their derivatives need all the others, so a call that may be differentiated computes the whole.
+    """
+
+    @abstractmethod
+    def from_whole(self, *args: Any, **options: Any) -> Outputs:
+        """The outputs, by the operator of the whole decomposition."""
+
+    def __call__(self, *args: Any, dispatched: bool = False) -> Outputs:
+        if may_be_differentiated(args[0]):
+            return self.from_whole(*args, dispatched=dispatched)
+        return self.route(args, dispatched)
+
+    def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
+        raise RuntimeError(f"eigentile::{self.name} was traced from a tensor that needed no gradient")
+
+    def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
+        return self.backward(ctx, saved, tangents)
+
+
+class EighSubset(Subset):
+    name = "eigh_subset"
+    schema = "(Tensor a, bool upper, int begin, int end, bool with_vectors, bool info) -> Tensor[]"
+
+    def results(self, a: Tensor, upper: bool, begin: int, end: int, with_vectors: bool) -> list[Tensor]:
+        count = end - begin
+        return [_vectors(a, count, _real_type(a)), column_major(a, a.shape[-1], count)][: 1 + with_vectors]
+
+    def from_whole(
+        self, a: Tensor, upper: bool, begin: int, end: int, with_vectors: bool, info: bool, dispatched: bool
+    ) -> Outputs:
+        outputs = eigh(a, upper, with_vectors, info, dispatched=dispatched)
+        count = 1 + with_vectors
+        return (*[x.narrow(-1, begin, end - begin) for x in outputs[:count]], *outputs[count:])
+
+
+class SvdTop(Subset):
+    name = "svd_top"
+    schema = "(Tensor a, int k, bool with_vectors, bool info) -> Tensor[]"
+
+    def results(self, a: Tensor, k: int, with_vectors: bool) -> list[Tensor]:
+        s = _vectors(a, k, _real_type(a))
+        return [column_major(a, a.shape[-2], k), s, column_major(a, k, a.shape[-1])] if with_vectors else [s]
+
+    def from_whole(self, a: Tensor, k: int, with_vectors: bool, info: bool, dispatched: bool) -> Outputs:
+        outputs = svd(a, False, with_vectors, info, dispatched=dispatched)
+        dims = (-1, -1, -2) if with_vectors else (-1,)
+        return (*[outputs[i].narrow(dim, 0, k) for i, dim in enumerate(dims)], *outputs[len(dims) :])
 
 
 class Eig(Decomposition):
@@ -90,7 +142,7 @@ class Eig(Decomposition):
     def results(self, a: Tensor, with_vectors: bool) -> list[Tensor]:
         n = a.shape[-1]
         dtype = torch.promote_types(a.dtype, torch.complex64)
-        return [_vectors(a, n, dtype), _column_major(a, n, n, dtype)][: 1 + with_vectors]
+        return [_vectors(a, n, dtype), column_major(a, n, n, dtype)][: 1 + with_vectors]
 
     def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
         (gradient,) = super().backward(ctx, saved[1:], grads)
@@ -111,7 +163,7 @@ class Svd(Decomposition):
         s = _vectors(a, k, _real_type(a))
         if not with_vectors:
             return [s]
-        return [_column_major(a, m, m if full else k), s, _column_major(a, n if full else k, n)]
+        return [column_major(a, m, m if full else k), s, column_major(a, n if full else k, n)]
 
 
 class Qr(Decomposition):
@@ -122,7 +174,7 @@ class Qr(Decomposition):
     def results(self, a: Tensor, complete: bool, with_vectors: bool) -> list[Tensor]:
         m, n = a.shape[-2:]
         k = m if complete and with_vectors else torch.sym_min(m, n)
-        return [_column_major(a, m, k), _column_major(a, k, n)][0 if with_vectors else 1 :]
+        return [column_major(a, m, k), column_major(a, k, n)][0 if with_vectors else 1 :]
 
 
 class Lstsq(Solver):
@@ -134,7 +186,7 @@ class Lstsq(Solver):
     def results(self, a: Tensor, b: Tensor, rcond: float | None, with_values: bool) -> list[Tensor]:
         m, n = a.shape[-2:]
         return [
-            _column_major(a, n, b.shape[-1]),
+            column_major(a, n, b.shape[-1]),
             _vectors(a, b.shape[-1] if m > n else 0, _real_type(a)),
             a.new_empty(a.shape[:-2], dtype=torch.int64),
             _vectors(a, torch.sym_min(m, n) if with_values else 0, _real_type(a)),
@@ -155,10 +207,10 @@ class Lstsq(Solver):
         further = (
             []
             if gs is None or not ctx.options[1]
-            else [_derivatives.svd_backward(*_thin_svd(a), None, gs, None)]
+            else [_derivatives.svd_backward(*thin_svd(a), None, gs, None)]
         )
         if rcond:
-            truncation = Truncation(*_thin_svd(a), rank, b)
+            truncation = Truncation(*thin_svd(a), rank, b)
             if g_residuals is not None:
                 gx = gx + truncation.residual_slope() * g_residuals[..., None, :]
             further.append(truncation.backward(gx))
@@ -168,7 +220,7 @@ class Lstsq(Solver):
     def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
         (a, b, x, residuals, rank, values), rcond = saved[:6], ctx.options[0]
         da, db = (torch.zeros_like(y) if dy is None else dy for y, dy in zip((a, b), tangents, strict=True))
-        u, s, vh = _thin_svd(a)
+        u, s, vh = thin_svd(a)
         dx, d_residuals = _lstsq_derivatives.lstsq_forward(a, b, x, rank, pinv(a, rcond)[0], da, db)
         if rcond:
             truncation = Truncation(u, s, vh, rank, b)
@@ -206,16 +258,16 @@ class Pinv(Operator):
         (a, p, rank), gp = saved, grads[0]
         assert gp is not None
         ga = _lstsq_derivatives.pinv_backward(a, p, rank, gp)
-        return [ga + Truncation(*_thin_svd(a), rank, None).backward(gp) if ctx.options[0] else ga]
+        return [ga + Truncation(*thin_svd(a), rank, None).backward(gp) if ctx.options[0] else ga]
 
     def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
         (a, p, rank), (da,) = saved, tangents
         assert da is not None
         dp = _lstsq_derivatives.pinv_forward(a, p, rank, da)
-        return [dp + Truncation(*_thin_svd(a), rank, None).forward(da) if ctx.options[0] else dp, None]
+        return [dp + Truncation(*thin_svd(a), rank, None).forward(da) if ctx.options[0] else dp, None]
 
 
-def _thin_svd(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def thin_svd(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """A matrix that is not finite gives NaN, as it may be one that an `_ex` form has let through."""
     u, s, vh, _ = svd(a, False, True, True)
     return u, s, vh
@@ -265,3 +317,4 @@ class Matmul(Operator):
 
 
 eigh, eig, svd, qr, lstsq, pinv, matmul = Eigh(), Eig(), Svd(), Qr(), Lstsq(), Pinv(), Matmul()
+eigh_subset, svd_top = EighSubset(), SvdTop()

@@ -52,8 +52,8 @@ void Arena::begin_task(int stream) {
 std::byte* Arena::allocate_scratch(int stream, std::size_t bytes) {
   bytes = aligned(bytes);
   std::size_t size = bytes;
-  // Headroom would not last for requests that double, as those of divide and conquer do.
-  const bool creeps = 4 * bytes < 7 * largest_scratch_[stream];
+  // Headroom is for requests that grow step by step, and not for those of a new stage.
+  const bool creeps = 4 * bytes < 5 * largest_scratch_[stream];
   largest_scratch_[stream] = std::max(largest_scratch_[stream], bytes);
   for (Stack& stack : scratch_[stream]) {
     if (std::byte* memory = stack.take(bytes)) return memory;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
 #include "kernels/safe_range.hpp"
 
 namespace eigentile::kernels {
@@ -21,7 +20,7 @@ inline constexpr int column_exponent =
 
 /// For a vector whose squares do not overflow. If they are lost to underflow, the tail is dropped.
 template <class T>
-__device__ Reflector<T> make_reflector(T head, Real<T> tail_squared) {
+EIGENTILE_HOST_DEVICE Reflector<T> make_reflector(T head, Real<T> tail_squared) {
   using R = Real<T>;
   const R norm_squared = squared_magnitude(head) + tail_squared;
   if (norm_squared < least_safe_square<R> || (tail_squared == 0 && imag_part(head) == 0))
@@ -38,7 +37,7 @@ __device__ Reflector<T> make_reflector(T head, Real<T> tail_squared) {
 /// For a vector of any magnitude. In the rare case that its squares are out of range, all threads that share
 /// it call `squares_times(factor)`, which sums the squares of the tail's entries times that factor.
 template <class T, class Squares>
-__device__ __forceinline__ Reflector<T> make_reflector(T head, Real<T> tail_squared, Squares squares_times) {
+EIGENTILE_ALWAYS_INLINE Reflector<T> make_reflector(T head, Real<T> tail_squared, Squares squares_times) {
   using R = Real<T>;
   const R norm_squared = squared_magnitude(head) + tail_squared;
   if (is_safe_square(norm_squared)) [[likely]]
