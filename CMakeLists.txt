@@ -43,6 +43,8 @@ set_target_properties(eigentile PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX
   INSTALL_RPATH_USE_LINK_PATH TRUE LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
 
+add_subdirectory(lapack_api)
+
 if(EIGENTILE_BUILD_TESTS)
   enable_testing()
 endif()

@@ -10,7 +10,8 @@ static_assert(sizeof(Status) == sizeof(eigentile_status) && static_cast<int>(Sta
               static_cast<int>(Status::non_finite) == EIGENTILE_NON_FINITE_INPUT &&
               static_cast<int>(Status::no_convergence) == EIGENTILE_NUMERICAL_ERROR &&
               static_cast<int>(Status::stalled) == EIGENTILE_RESOURCE_ERROR &&
-              static_cast<int>(Status::not_positive_definite) == EIGENTILE_NOT_POSITIVE_DEFINITE);
+              static_cast<int>(Status::not_positive_definite) == EIGENTILE_NOT_POSITIVE_DEFINITE &&
+              static_cast<int>(Status::singular) == EIGENTILE_SINGULAR_MATRIX);
 
 /// A caller with an earlier header passes a shorter struct. One with a later header may pass a longer one, as
 /// long as it asks for nothing new.

@@ -28,6 +28,8 @@ eigentile_status status_of_current_exception() noexcept {
     return fail(EIGENTILE_INVALID_ARGUMENT, error.what());
   } catch (const NotPositiveDefinite& error) {
     return fail(EIGENTILE_NOT_POSITIVE_DEFINITE, error.what());
+  } catch (const SingularMatrix& error) {
+    return fail(EIGENTILE_SINGULAR_MATRIX, error.what());
   } catch (const NumericalError& error) {
     return fail(EIGENTILE_NUMERICAL_ERROR, error.what());
   } catch (const OutOfMemory& error) {

@@ -31,6 +31,10 @@ eigentile_status function_of(std::string_view name, Index count, const eigentile
   });
 }
 
+std::optional<double> unless_negative(double tolerance) {
+  return tolerance < 0 ? std::nullopt : std::optional(tolerance);
+}
+
 }  // namespace
 
 eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t triangle,
@@ -49,6 +53,22 @@ eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t
 eigentile_status eigentile_eigvalsh(int64_t count, const eigentile_array* a, int32_t triangle,
                                     const eigentile_array* values, const eigentile_options* options) {
   return eigentile_eigh(count, a, triangle, values, nullptr, options);
+}
+
+eigentile_status eigentile_generalized_eigh(int64_t count, const eigentile_array* a, const eigentile_array* b,
+                                            int32_t type, int32_t triangle, const eigentile_array* values,
+                                            const eigentile_array* vectors,
+                                            const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) {
+    call.require_square();
+    call.add_b(b, call.a().rows);
+    call.run("eigh",
+             {.vectors = vectors != nullptr,
+              .triangle = triangle_of(triangle),
+              .subset = call.take_subset("eigenvalues"),
+              .type = type},
+             {{"values", values}, {"vectors", vectors}});
+  });
 }
 
 eigentile_status eigentile_eig(int64_t count, const eigentile_array* a, const eigentile_array* values,
@@ -112,6 +132,44 @@ eigentile_status eigentile_matrix_exph(int64_t count, const eigentile_array* a, 
   return function_of("matrix_exph", count, a, triangle, 1, shift, result, options);
 }
 
+eigentile_status eigentile_pinv(int64_t count, const eigentile_array* a, double atol, double rtol,
+                                const eigentile_array* result, const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) {
+    call.run("pinv", {.rcond = unless_negative(rtol), .atol = atol}, {{"result", result}});
+  });
+}
+
+eigentile_status eigentile_matrix_rank(int64_t count, const eigentile_array* a, double atol, double rtol,
+                                       const eigentile_array* rank, const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) {
+    call.run("matrix_rank", {.rcond = unless_negative(rtol), .atol = atol}, {{"rank", rank}});
+  });
+}
+
+eigentile_status eigentile_cond(int64_t count, const eigentile_array* a, const eigentile_array* condition,
+                                const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) { call.run("cond", {}, {{"condition", condition}}); });
+}
+
+eigentile_status eigentile_cholesky(int64_t count, const eigentile_array* a, int32_t triangle,
+                                    const eigentile_array* factor, const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) {
+    call.require_square();
+    call.run("cholesky", {.triangle = triangle_of(triangle)}, {{"factor", factor}});
+  });
+}
+
+eigentile_status eigentile_solve_triangular(int64_t count, const eigentile_array* a, int32_t triangle,
+                                            int32_t unit_diagonal, const eigentile_array* b,
+                                            const eigentile_array* x, const eigentile_options* options) {
+  return with_call(count, a, options, [&](Call& call) {
+    call.require_square();
+    call.add_b(b, call.a().rows);
+    call.run("solve_triangular", {.triangle = triangle_of(triangle), .unit_diagonal = unit_diagonal != 0},
+             {{"x", x}});
+  });
+}
+
 eigentile_status eigentile_qr(int64_t count, const eigentile_array* a, const eigentile_array* q,
                               const eigentile_array* r, const eigentile_options* options) {
   return with_call(count, a, options, [&](Call& call) {
@@ -132,9 +190,7 @@ eigentile_status eigentile_lstsq(int64_t count, const eigentile_array* a, const 
   return with_call(count, a, options, [&](Call& call) {
     call.add_b(b, call.a().rows);
     call.run("lstsq",
-             {.rcond = rcond < 0 ? std::nullopt : std::optional(rcond),
-              .all_residuals = residuals != nullptr,
-              .values = s != nullptr},
+             {.rcond = unless_negative(rcond), .all_residuals = residuals != nullptr, .values = s != nullptr},
              {{"x", x}, {"residuals", residuals}, {"rank", rank}, {"s", s}});
   });
 }

@@ -235,6 +235,31 @@ std::vector<Ratio> svd_ratios(const Matrix<T>& a, const Svd<T>& result) {
           {"orthogonality", "|I - V'V| / (n eps)", orthogonality(result.vh, Side::right), spectral_limit}};
 }
 
+/// It has no limit: the reduction by B's Cholesky factor is stable only as far as B is well conditioned.
+template <Scalar T>
+Ratio pencil_ratio(const Matrix<T>& a, const Matrix<T>& b, int type, const Eigh<T>& result) {
+  const Scaled left(a);
+  const Scaled right(b);
+  const Scaled v(result.vectors);
+  const int of_a = std::ilogb(left.factor);
+  const int of_b = std::ilogb(right.factor);
+  const auto value = [&](Index j) {
+    return std::ldexp(static_cast<double>(result.values[j]), type == 1 ? of_a - of_b : of_a + of_b);
+  };
+  const auto vw = widen_columns(v.matrix.view(), value);
+  if (type == 1) {
+    const auto error = minus(matmul(left.matrix, v.matrix), matmul(right.matrix, vw));
+    return {"residual", "|A V - B V W| / (n (|A| |V| + |B| |V W|) eps)",
+            ratio<T>(one_norm(error), a.rows(), left.norm * v.norm + right.norm * one_norm(vw))};
+  }
+  const auto& outer = type == 2 ? left.matrix : right.matrix;
+  const auto& inner = type == 2 ? right.matrix : left.matrix;
+  return {"residual",
+          type == 2 ? "|A B V - V W| / (n |A| |B| |V| eps)" : "|B A V - V W| / (n |A| |B| |V| eps)",
+          ratio<T>(one_norm(minus(matmul(outer, matmul(inner, v.matrix)), vw)), a.rows(),
+                   left.norm * right.norm * v.norm)};
+}
+
 template <Scalar T>
 std::vector<Ratio> polar_ratios(const Matrix<T>& a, const Polar<T>& result) {
   const bool wide = a.rows() < a.cols();
@@ -276,13 +301,14 @@ Matrix<double> residual_sums_of_squares(const Matrix<T>& a, const Matrix<T>& b, 
   return sums;
 }
 
-#define EIGENTILE_INSTANTIATE(T)                                                    \
-  template std::vector<Ratio> eigh_ratios(const Matrix<T>&, const Eigh<T>&);        \
-  template std::vector<Ratio> eig_ratios(const Matrix<T>&, const Eig<T>&);          \
-  template std::vector<Ratio> svd_ratios(const Matrix<T>&, const Svd<T>&);          \
-  template std::vector<Ratio> polar_ratios(const Matrix<T>&, const Polar<T>&);      \
-  template std::vector<Ratio> qr_ratios(const Matrix<T>&, const Qr<T>&);            \
-  template Ratio lstsq_ratio(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&); \
+#define EIGENTILE_INSTANTIATE(T)                                                        \
+  template std::vector<Ratio> eigh_ratios(const Matrix<T>&, const Eigh<T>&);            \
+  template std::vector<Ratio> eig_ratios(const Matrix<T>&, const Eig<T>&);              \
+  template std::vector<Ratio> svd_ratios(const Matrix<T>&, const Svd<T>&);              \
+  template std::vector<Ratio> polar_ratios(const Matrix<T>&, const Polar<T>&);          \
+  template std::vector<Ratio> qr_ratios(const Matrix<T>&, const Qr<T>&);                \
+  template Ratio pencil_ratio(const Matrix<T>&, const Matrix<T>&, int, const Eigh<T>&); \
+  template Ratio lstsq_ratio(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&);     \
   template Matrix<double> residual_sums_of_squares(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&);
 EIGENTILE_FOR_EACH_SCALAR(EIGENTILE_INSTANTIATE)
 #undef EIGENTILE_INSTANTIATE

@@ -31,6 +31,8 @@ void keep_worst(std::vector<Ratio>& worst, const std::vector<Ratio>& ratios);
 template <Scalar T>
 std::vector<Ratio> eigh_ratios(const Matrix<T>& a, const Eigh<T>& result);
 template <Scalar T>
+Ratio pencil_ratio(const Matrix<T>& a, const Matrix<T>& b, int type, const Eigh<T>& result);
+template <Scalar T>
 std::vector<Ratio> eig_ratios(const Matrix<T>& a, const Eig<T>& result);
 template <Scalar T>
 std::vector<Ratio> svd_ratios(const Matrix<T>& a, const Svd<T>& result);

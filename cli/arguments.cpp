@@ -95,6 +95,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
           "--subset", [&](const std::string& text) { arguments.eigh.subset = parse_subset(text); },
           "Only eigenpairs BEGIN to END - 1, counted from 0 in ascending order")
       ->type_name("BEGIN:END");
+  CLI::Option* b =
+      eigh.add_option("B", arguments.right_side_path, "A positive definite matrix, for A x = w B x");
+  add_label_options(eigh, "b-", "B", arguments.right_side_labels);
+  eigh.add_option("--type", arguments.eigh.type, "1 for A x = w B x, 2 for A B x = w x, 3 for B A x = w x")
+      ->check(CLI::Range(1, 3))
+      ->needs(b);
 
   auto& eig = add_command(app, arguments, Command::eig, "eig",
                           "Eigenvalues and right eigenvectors of any square matrix");

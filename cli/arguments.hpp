@@ -16,6 +16,7 @@ enum class Precision { fp32, fp64 };
 struct Arguments {
   Command command = Command::demo;
   std::string matrix_path;
+  /// The second file, B, if there is one.
   std::string right_side_path;
   /// For both files, except that its labels are those of A.
   io::TextOptions text;
@@ -29,7 +30,8 @@ struct Arguments {
   bool square_factors = false;
   /// How many of the largest singular triplets, if not all.
   std::optional<Index> triplets;
-  EighOptions eigh;
+  /// Its type counts only if there is a B.
+  GeneralizedEighOptions eigh;
   LstsqOptions lstsq;
   /// For `top`.
   bool once = false;

@@ -20,7 +20,11 @@ constexpr int bad_input_status = 2;
 
 Outcome solve(const Arguments& arguments) {
   switch (arguments.command) {
-    case Command::eigh: return run_eigh(read_matrix_operand(arguments), arguments);
+    case Command::eigh: {
+      if (arguments.right_side_path.empty()) return run_eigh(read_matrix_operand(arguments), arguments);
+      auto [a, b] = read_pencil_operands(arguments);
+      return run_generalized_eigh(std::move(a), std::move(b), arguments);
+    }
     case Command::eig: return run_eig(read_matrix_operand(arguments), arguments);
     case Command::svd: return run_svd(read_matrix_operand(arguments), arguments);
     case Command::polar: return run_polar(read_matrix_operand(arguments), arguments);

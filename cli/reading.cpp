@@ -137,6 +137,13 @@ void require_same_gaps(const Source& a, const Source& b) {
                         "delete each from both files");
 }
 
+std::array<Source, 2> both_sources(const Arguments& arguments) {
+  io::TextOptions right_side_text = arguments.text;
+  right_side_text.labels = arguments.right_side_labels;
+  return {Source(arguments.matrix_path, arguments.text, ""),
+          Source(arguments.right_side_path, right_side_text, "b-")};
+}
+
 }  // namespace
 
 Operand read_matrix_operand(const Arguments& arguments) {
@@ -147,11 +154,17 @@ Operand read_matrix_operand(const Arguments& arguments) {
   return a.operand();
 }
 
+std::pair<Operand, Operand> read_pencil_operands(const Arguments& arguments) {
+  std::array sources = both_sources(arguments);
+  settle_labels(sources, [](const std::vector<Shape>& shapes) {
+    const Index order = shapes[0].rows;
+    return shapes[0].cols == order && shapes[1].rows == order && shapes[1].cols == order;
+  });
+  return {sources[0].operand(), sources[1].operand()};
+}
+
 std::pair<Operand, Operand> read_lstsq_operands(const Arguments& arguments) {
-  io::TextOptions right_side_text = arguments.text;
-  right_side_text.labels = arguments.right_side_labels;
-  std::array sources{Source(arguments.matrix_path, arguments.text, ""),
-                     Source(arguments.right_side_path, right_side_text, "b-")};
+  std::array sources = both_sources(arguments);
   auto& [a, b] = sources;
   discount_weak_header(a, b);
   discount_weak_header(b, a);

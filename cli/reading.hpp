@@ -9,8 +9,9 @@
 
 namespace eigentile::cli {
 
-/// Both print the readers' notes, and throw InvalidArgument for a file that is bad or ambiguous.
+/// All print the readers' notes, and throw InvalidArgument for a file that is bad or ambiguous.
 Operand read_matrix_operand(const Arguments& arguments);
+std::pair<Operand, Operand> read_pencil_operands(const Arguments& arguments);
 std::pair<Operand, Operand> read_lstsq_operands(const Arguments& arguments);
 
 }  // namespace eigentile::cli

@@ -59,7 +59,7 @@ class Run {
 
 template <class T>
 void solve_eigh(Run& run, const Batch<T>& a) {
-  const EighOptions& options = run.arguments.eigh;
+  const EighOptions options{run.arguments.eigh.triangle, run.arguments.eigh.subset};
   const auto result = run.solve([&](const Execution& execution) {
     return run.arguments.needs_vectors() ? eigh(a, options, execution)
                                          : Eigh<T, Batch>{eigvalsh(a, options, execution), {}};
@@ -68,6 +68,23 @@ void solve_eigh(Run& run, const Batch<T>& a) {
   run.outcome.arrays = {{"w.npy", result.values, true}, {"v.npy", result.vectors}};
   run.check(a.count(), [&](Index k) {
     return eigh_ratios<T>(member_of(a, k), {member_of(result.values, k), member_of(result.vectors, k)});
+  });
+}
+
+template <class T>
+void solve_generalized_eigh(Run& run, const Batch<T>& a, const Operand& metric) {
+  const auto& b = std::get<Batch<T>>(metric.array);
+  const GeneralizedEighOptions& options = run.arguments.eigh;
+  const auto result = run.solve([&](const Execution& execution) {
+    return run.arguments.needs_vectors() ? eigh(a, b, options, execution)
+                                         : Eigh<T, Batch>{eigvalsh(a, b, options, execution), {}};
+  });
+  run.outcome.facts = {{"B", describe(metric)}};
+  run.outcome.values = result.values;
+  run.outcome.arrays = {{"w.npy", result.values, true}, {"v.npy", result.vectors}};
+  run.check(a.count(), [&](Index k) {
+    return std::vector{pencil_ratio<T>(member_of(a, k), member_of(b, k), options.type,
+                                       {member_of(result.values, k), member_of(result.vectors, k)})};
   });
 }
 
@@ -203,6 +220,14 @@ void solve_lstsq(Run& run, const Batch<T>& a, const Operand& right_side) {
   });
 }
 
+/// It checks b as `Run` will a.
+void give_one_type(Operand& a, Operand& b, const Arguments& arguments) {
+  const Precision precision = arguments.precision.value_or(std::max(a.precision(), b.precision()));
+  convert(a, precision, b.has_complex_elements());
+  convert(b, precision, a.has_complex_elements());
+  require_finite(b);
+}
+
 }  // namespace
 
 Outcome run_eigh(Operand a, const Arguments& arguments) {
@@ -210,6 +235,19 @@ Outcome run_eigh(Operand a, const Arguments& arguments) {
   make_hermitian(a, arguments.eigh.triangle);
   Run run("eigh", "eigenvalues", a, arguments);
   std::visit([&](const auto& array) { solve_eigh(run, array); }, a.array);
+  return run.outcome;
+}
+
+Outcome run_generalized_eigh(Operand a, Operand b, const Arguments& arguments) {
+  for (const Operand* operand : {&a, &b}) {
+    require_square(*operand, "eigh");
+    make_hermitian(*operand, arguments.eigh.triangle);
+  }
+  if (a.rows() != b.rows() || a.batch_shape() != b.batch_shape())
+    throw InvalidArgument("eigh needs A and B of one size, but has " + describe(a) + "; and " + describe(b));
+  give_one_type(a, b, arguments);
+  Run run("eigh", "eigenvalues", a, arguments);
+  std::visit([&](const auto& array) { solve_generalized_eigh(run, array, b); }, a.array);
   return run.outcome;
 }
 
@@ -240,10 +278,7 @@ Outcome run_qr(Operand a, const Arguments& arguments) {
 
 Outcome run_lstsq(Operand a, Operand b, const Arguments& arguments) {
   fit_right_side(b, a);
-  const Precision precision = arguments.precision.value_or(std::max(a.precision(), b.precision()));
-  convert(a, precision, b.has_complex_elements());
-  convert(b, precision, a.has_complex_elements());
-  require_finite(b);
+  give_one_type(a, b, arguments);
   Run run("lstsq", "solution", a, arguments);
   std::visit([&](const auto& array) { solve_lstsq(run, array, b); }, a.array);
   return run.outcome;

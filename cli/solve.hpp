@@ -8,6 +8,7 @@
 namespace eigentile::cli {
 
 Outcome run_eigh(Operand a, const Arguments& arguments);
+Outcome run_generalized_eigh(Operand a, Operand b, const Arguments& arguments);
 Outcome run_eig(Operand a, const Arguments& arguments);
 Outcome run_svd(Operand a, const Arguments& arguments);
 Outcome run_polar(Operand a, const Arguments& arguments);

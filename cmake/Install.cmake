@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 set(eigentile_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/eigentile")
 
-install(TARGETS eigentile EXPORT eigentile_targets)
+install(TARGETS eigentile eigentile_lapack EXPORT eigentile_targets)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/eigentile" "${PROJECT_BINARY_DIR}/include/eigentile"
         TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp")
 install(FILES "${PROJECT_SOURCE_DIR}/include/eigentile.h" TYPE INCLUDE)

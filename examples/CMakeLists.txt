@@ -1,4 +1,4 @@
-foreach(name one_line several_at_once several_processes data_on_the_gpu tiled_cholesky explain)
+foreach(name one_line several_at_once several_processes data_on_the_gpu tiled_cholesky subspace_iteration explain)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE eigentile::eigentile)
   add_test(NAME Example.${name} COMMAND example_${name})

@@ -26,8 +26,10 @@ enum {
   /* Nothing to run on, or a failure of CUDA or of the operating system. */
   EIGENTILE_RESOURCE_ERROR = 5,
   EIGENTILE_INTERNAL_ERROR = 6,
-  /* A Hermitian matrix has an eigenvalue at which the function is not defined. */
-  EIGENTILE_NOT_POSITIVE_DEFINITE = 7
+  /* A Hermitian matrix has no Cholesky factor, or an eigenvalue at which the function is not defined. */
+  EIGENTILE_NOT_POSITIVE_DEFINITE = 7,
+  /* A triangular matrix has a zero on its diagonal. */
+  EIGENTILE_SINGULAR_MATRIX = 8
 };
 
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
@@ -104,6 +106,12 @@ eigentile_status eigentile_eigh(int64_t count, const eigentile_array* a, int32_t
 eigentile_status eigentile_eigvalsh(int64_t count, const eigentile_array* a, int32_t triangle,
                                     const eigentile_array* values, const eigentile_options* options);
 
+/* The same for a x = w b x if `type` is 1, a b x = w x if 2, and b a x = w x if 3. `b` is positive definite.
+ */
+eigentile_status eigentile_generalized_eigh(int64_t count, const eigentile_array* a, const eigentile_array* b,
+                                            int32_t type, int32_t triangle, const eigentile_array* values,
+                                            const eigentile_array* vectors, const eigentile_options* options);
+
 /* `values` is n x 1 and `vectors` is n x n. Both are complex. */
 eigentile_status eigentile_eig(int64_t count, const eigentile_array* a, const eigentile_array* values,
                                const eigentile_array* vectors, const eigentile_options* options);
@@ -134,6 +142,27 @@ eigentile_status eigentile_matrix_logh(int64_t count, const eigentile_array* a, 
 eigentile_status eigentile_matrix_exph(int64_t count, const eigentile_array* a, int32_t triangle,
                                        double shift, const eigentile_array* result,
                                        const eigentile_options* options);
+
+/* Singular values up to `atol`, or `rtol` times the largest, count as zero. A negative `rtol` asks for the
+ * default. `result` is n x m, and `rank` is 1 x 1, of EIGENTILE_INT64. */
+eigentile_status eigentile_pinv(int64_t count, const eigentile_array* a, double atol, double rtol,
+                                const eigentile_array* result, const eigentile_options* options);
+eigentile_status eigentile_matrix_rank(int64_t count, const eigentile_array* a, double atol, double rtol,
+                                       const eigentile_array* rank, const eigentile_options* options);
+
+/* `condition` is 1 x 1 and real: the largest singular value over the least. */
+eigentile_status eigentile_cond(int64_t count, const eigentile_array* a, const eigentile_array* condition,
+                                const eigentile_options* options);
+
+/* a = l l^H or a = r^H r. It reads `triangle` of `a`, and `factor` is zero outside that triangle. */
+eigentile_status eigentile_cholesky(int64_t count, const eigentile_array* a, int32_t triangle,
+                                    const eigentile_array* factor, const eigentile_options* options);
+
+/* a x = b, for `triangle` of `a`. With `unit_diagonal` set, the diagonal is not read. `b` and `x` are n x p.
+ */
+eigentile_status eigentile_solve_triangular(int64_t count, const eigentile_array* a, int32_t triangle,
+                                            int32_t unit_diagonal, const eigentile_array* b,
+                                            const eigentile_array* x, const eigentile_options* options);
 
 /* `q` is m x k or m x m. `r` is k x n. */
 eigentile_status eigentile_qr(int64_t count, const eigentile_array* a, const eigentile_array* q,

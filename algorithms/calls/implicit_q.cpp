@@ -13,7 +13,7 @@ template <Scalar T>
 QrFactors<T, TiledMatrix> qr_factor(const Array& a, bool is_async, const Execution& execution) {
   check_array(a);
   const Call call(a.device, execution,
-                  is_async || a.tiled ? Completion::future : Completion::in_stream_order);
+                  is_async || a.is_tiled() ? Completion::future : Completion::in_stream_order);
   const Array r = new_result(call, packed(a.type, std::min(a.rows, a.cols), a.cols, a.device));
   Shape shape = shape_of<T>(Factorization::qr, a.rows, a.cols, 0);
   shape.inputs = {location_of(a)};
@@ -34,7 +34,7 @@ TiledMatrix<T> apply_q(const TiledQr<T>* reflectors, Side side, Op op, const Arr
                           shape_text(c.rows, c.cols) + " matrix from the " + (right ? "right" : "left"));
   }
   const bool needs_replicas =
-      is_async || c.tiled || reflectors->pending() || !reflectors->is_all_on(c.device);
+      is_async || c.is_tiled() || reflectors->pending() || !reflectors->is_all_on(c.device);
   const Call call(c.device, execution, needs_replicas ? Completion::future : Completion::in_stream_order);
   const Array result = new_result(call, packed(c.type, c.rows, c.cols, c.device));
   Shape shape = shape_of<T>(Factorization::qr, m, reflectors->reflector_count(), c.rows * c.cols);

@@ -88,6 +88,8 @@ Status StartedMember::wait_for_status() {
     return Status::non_finite;
   } catch (const NotPositiveDefinite&) {
     return Status::not_positive_definite;
+  } catch (const SingularMatrix&) {
+    return Status::singular;
   } catch (const NumericalError&) {
     return Status::no_convergence;
   }

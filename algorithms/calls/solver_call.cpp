@@ -29,8 +29,10 @@ bool suits_a_tiled_algorithm(const Array& array) {
 }  // namespace
 
 std::unique_ptr<Solver> solver_for(const detail::Routine& routine, std::size_t inputs, detail::Type type) {
-  const auto* solver = std::ranges::find(solvers, routine.name, &RegisteredSolver::name);
-  if (solver == solvers.end() || solver->inputs != inputs)
+  const auto* solver = std::ranges::find_if(solvers, [&](const RegisteredSolver& each) {
+    return each.name == routine.name && each.inputs == inputs;
+  });
+  if (solver == solvers.end())
     throw InvalidArgument("there is no solver " + std::string(routine.name) + " of " +
                           std::to_string(inputs) + " arrays");
   return solver->make(type, routine.options);
@@ -55,8 +57,7 @@ Problem checked_problem(const Solver& solver, std::span<const Array> inputs, con
 runtime::Completion completion_for(const detail::Routine& routine, std::span<const Array> inputs,
                                    const Statuses* statuses) {
   using runtime::Completion;
-  if (std::ranges::any_of(inputs, [](const Array& input) { return input.tiled != nullptr; }))
-    return Completion::future;
+  if (std::ranges::any_of(inputs, &Array::is_tiled)) return Completion::future;
   return routine.must_wait || statuses != nullptr ? Completion::on_return : Completion::in_stream_order;
 }
 
@@ -95,7 +96,8 @@ void raise_first(const Solver& solver, const Statuses& found, std::span<const In
   const auto member = shape.empty() ? std::nullopt : std::optional(number);
   if (*failed == Status::non_finite) throw NonFiniteInput(subject + " contains NaN or Inf", member);
   if (*failed == Status::not_positive_definite)
-    throw NotPositiveDefinite(subject + " is not positive definite", member);
+    throw NotPositiveDefinite(subject + solver.lack_of_definiteness(), member);
+  if (*failed == Status::singular) throw SingularMatrix(subject + " is singular", member);
   throw NumericalError(subject + " made an iteration fail to converge", member);
 }
 

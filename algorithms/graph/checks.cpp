@@ -23,7 +23,7 @@ void check_array(const detail::Array& array, const char* role) {
   Index least = std::min(array.rows, array.cols);
   for (const Axis& axis : array.axes) least = std::min(least, axis.extent);
   if (least < 0) throw InvalidArgument("an array cannot be " + shape());
-  if (least == 0 || array.tiled) return;
+  if (least == 0 || array.is_tiled()) return;
   if (array.data == nullptr)
     throw InvalidArgument("the " + shape() + " " + role + " has a null data pointer");
   // C++ aligns a complex number as its parts. A GPU loads it whole, and a fault there would cost the context.

@@ -23,6 +23,11 @@ Index round_down(Index size, Index multiple) { return std::max<Index>(size / mul
 
 bool is_double(const Shape& shape) { return shape.element_size == (shape.complex ? 16 : 8); }
 
+/// Such work has no reduction to two diagonals, and no spectrum to find.
+bool is_one_sided(const Shape& shape) {
+  return shape.factorization == Factorization::qr || shape.factorization == Factorization::triangular;
+}
+
 bool starts_with_qr(const Shape& shape) {
   return shape.factorization == Factorization::qr ||
          static_cast<double>(shape.rows) > svd_qr_first_ratio * static_cast<double>(shape.cols);
@@ -100,7 +105,7 @@ Plan plan_for_cpus(const Shape& shape, Index cores) {
 
 /// One core wins until the problem can keep several busy.
 bool fits_one_task(const Shape& shape, Index cores) {
-  const bool alone = cores == 1 && shape.factorization != Factorization::qr;
+  const bool alone = cores == 1 && !is_one_sided(shape);
   return shape.rows > 0 && shape.cols > 0 &&
          runtime::prior_cpu_seconds(workload_of(shape).cost) < (alone ? 20e-3 : 1.6e-3);
 }
@@ -148,8 +153,7 @@ void distribute_over_gpus(Plan& plan, const Shape& shape, const runtime::Placeme
   plan.vector_slab = round_up(ceil_div(order, gpus), plan.slab);
   if (placement.out_of_core && plan.by_columns) {
     const Index staying = round_down(columns_held(shape, placement, shape.rows) * 3 / 5, plan.slab);
-    plan.vector_slab =
-        shape.factorization == Factorization::qr ? staying : std::min(plan.vector_slab, staying);
+    plan.vector_slab = is_one_sided(shape) ? staying : std::min(plan.vector_slab, staying);
     plan.resident = plan.domain < shape.rows ? whole : gpus * round_down(staying, plan.vector_slab);
     if (plan.domain >= shape.rows)
       plan.tile_rows = std::max(plan.slab, round_up(shape.rows / 32, band_width));
@@ -183,31 +187,40 @@ Plan plan_for_tiling(Tiling tiling, const Plan& otherwise) {
   return plan;
 }
 
+struct Factors {
+  /// Flops per entry and unit of order, weighted by how far below GEMM's rate they run.
+  double reduction, vectors;
+  /// Dependent GPU steps per unit of order.
+  double steps;
+  /// Per entry of a square. What is shared is the panels, which every GPU reads.
+  double scalar_work, workspace, shared;
+};
+
+Factors factors_of(Factorization factorization) {
+  switch (factorization) {
+    case Factorization::qr: return {1.6, 1.6, 0.45, 100, 1, 0.5};
+    case Factorization::eigh: return {2.5, 5, 0.8, 800, 4, 4.5};
+    case Factorization::svd: return {4, 5, 2.8, 1100, 8, 6};
+    case Factorization::triangular: break;
+  }
+  return {0, 1.3, 0.15, 0, 1, 0.5};
+}
+
 }  // namespace
 
 runtime::Workload workload_of(const Shape& shape) {
   const auto order = static_cast<double>(std::min(shape.rows, shape.cols));
   const double entries = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
   const auto vector_entries = static_cast<double>(shape.vector_entries);
-  struct Factors {
-    /// Flops per entry and unit of order, weighted by how far below GEMM's rate they run.
-    double reduction, vectors;
-    /// Dependent GPU steps per unit of order.
-    double steps;
-    /// Per entry of a square. What is shared is the panels, which every GPU reads.
-    double scalar_work, workspace, shared;
-  };
-  const Factors factors = shape.factorization == Factorization::qr     ? Factors{1.6, 1.6, 0.45, 100, 1, 0.5}
-                          : shape.factorization == Factorization::eigh ? Factors{2.5, 5, 0.8, 800, 4, 4.5}
-                                                                       : Factors{4, 5, 2.8, 1100, 8, 6};
+  const Factors factors = factors_of(shape.factorization);
   const double flops =
       (factors.reduction * entries + factors.vectors * vector_entries) * order * (shape.complex ? 4 : 1);
   // Short loops, secular equations and iterations for the values, which weigh most in small problems.
   const double scalar_work = 100 * entries + factors.scalar_work * order * order;
   const auto bytes = static_cast<double>(shape.element_size);
-  const double steps = (shape.factorization == Factorization::qr ? 0 : 60) + factors.steps * order;
+  const double steps = (is_one_sided(shape) ? 0 : 60) + factors.steps * order;
   // A reduction reads and writes what is left of the matrix for each block of the band.
-  const double passes = shape.factorization == Factorization::qr ? 1 : 8 + order / band_width;
+  const double passes = is_one_sided(shape) ? 1 : 8 + order / band_width;
   const double held_entries = 2 * entries + factors.workspace * order * order + 2 * vector_entries +
                               static_cast<double>(shape.extra_entries);
   runtime::Workload workload{
@@ -234,6 +247,7 @@ bool fits_one_block(const Shape& shape, GpuLimits limits) {
   const Index order = std::min(shape.rows, shape.cols);
   const Index length = std::max(shape.rows, shape.cols);
   if (order == 0) return false;
+  if (shape.factorization == Factorization::triangular) return order <= 64 && shape.vector_entries <= 64 * 64;
   if (shape.factorization == Factorization::qr) {
     constexpr Index most_entries = Index{128} * 128;
     return length <= 512 && order * length <= most_entries && shape.vector_entries <= 2 * most_entries;

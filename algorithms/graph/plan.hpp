@@ -11,7 +11,8 @@
 
 namespace eigentile::algorithms {
 
-enum class Factorization { qr, eigh, svd };
+/// `triangular` is for Cholesky and substitution, whose arithmetic counts as that of `vector_entries`.
+enum class Factorization { qr, eigh, svd, triangular };
 
 /// What the planner is told. The matrix is rows x cols; for the SVD, with rows >= cols.
 struct Shape {

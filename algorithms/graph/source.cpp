@@ -52,7 +52,7 @@ Source<T> pack(GraphBuilder& graph, const View<const T>& view) {
 
 template <class T>
 Source<T> source_of(GraphBuilder& graph, const Array& input) {
-  if (input.tiled) return {Region<T>({input.tiled, 0, 0, input.rows, input.cols})};
+  if (input.is_tiled()) return Source<T>{Region<T>(input.tiled)}.adjoint(input.conjugated);
   const View<const T> view = input.first<T>();
   if (view.rows == 0 || view.cols == 0) return {graph.workspace<T>(view.rows, view.cols)};
   if (is_column_major(view)) return {wrap(graph, view, input.owner), {false, view.conjugated}};
@@ -65,8 +65,9 @@ Source<T> source_of(GraphBuilder& graph, const Array& input) {
 
 runtime::InputLocation location_of(const Array& input) {
   const double entries = static_cast<double>(input.rows) * static_cast<double>(input.cols);
-  return {input.data, input.tiled.get(), entries * static_cast<double>(bytes_of(input.type)),
-          input.tiled && input.tiled->is_pending()};
+  runtime::Storage* const tiled = input.tiled.storage.get();
+  return {input.data, tiled, entries * static_cast<double>(bytes_of(input.type)),
+          tiled != nullptr && tiled->is_pending()};
 }
 
 template <class T>

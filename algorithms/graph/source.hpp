@@ -21,6 +21,7 @@ struct Source {
   Source block(Range rows, Range cols) const {
     return {orientation.transposed ? stored.block(cols, rows) : stored.block(rows, cols), orientation};
   }
+  Source transposed() const { return {stored, {!orientation.transposed, orientation.conjugated}}; }
   Source adjoint(bool take = true) const {
     return {stored, {orientation.transposed != take, orientation.conjugated != take}};
   }
@@ -71,11 +72,12 @@ void for_each_slab(const GraphBuilder& graph, const auto& matrix, const auto& vi
   }
 }
 
-/// Slab by slab. The part is `all` or `upper`.
+/// Slab by slab. The part is not `hermitian`.
 template <class S, class T>
 void copy(GraphBuilder& graph, const Source<S>& source, const Region<T>& target, CopyOptions options = {}) {
+  const Index diagonal = options.part.diagonal;
   for_each_slab(graph, target, [&](Range rows, Range cols) {
-    options.part.diagonal = cols.begin - rows.begin;
+    options.part.diagonal = diagonal + cols.begin - rows.begin;
     copy_block(graph, source.block(rows, cols), target.block(rows, cols), options);
   });
 }

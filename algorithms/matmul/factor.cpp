@@ -41,9 +41,9 @@ std::optional<StoredMatrix> stored_matrix(const Contraction& loops, Stride strid
 template <class T>
 Factor<T>::Factor(const Array& array)
     : start_(static_cast<const T*>(array.data)), conjugated_(array.conjugated), owner_(array.owner) {
-  if (!array.tiled) return;
-  memory_ = Region<T>({array.tiled, 0, 0, array.rows, array.cols});
-  ld_ = array.rows;
+  if (!array.is_tiled()) return;
+  memory_ = Region<T>(array.tiled);
+  ld_ = memory_.rows();
 }
 
 template <class T>

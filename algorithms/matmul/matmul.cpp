@@ -181,7 +181,7 @@ Array multiply(Factors factors, bool row_major, const Execution& execution, runt
   check_factors(factors);
   const Array wanted = layout_of_product(factors[0], factors[1], row_major);
   const Call call(wanted.device, execution, completion);
-  const bool is_tiled = factors[0].tiled || factors[1].tiled;
+  const bool is_tiled = factors[0].is_tiled() || factors[1].is_tiled();
   Outputs outputs("matmul", call, factors, provider);
   Array c = naming_the_result(wanted, [&] {
     return outputs.add(0, wanted, wanted.rows, is_tiled ? is_one_column_major_matrix : can_be_written);

@@ -88,6 +88,8 @@ class Solver {
   virtual void solve_tiled(GraphBuilder& /*graph*/, Arguments& /*arguments*/) const {}
   /// For one that has `in_chunk`.
   virtual void solve_chunk(GraphBuilder& /*graph*/, const batch::Chunk& /*chunk*/) const {}
+  /// Ends the message that begins with the member at fault.
+  virtual const char* lack_of_definiteness() const { return " is not positive definite"; }
 
   const char* const name;
   const Options options;

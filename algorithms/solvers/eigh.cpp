@@ -55,6 +55,22 @@ void eigh(GraphBuilder& graph, const Source<T>& a, Range subset, const Region<Re
   deliver_values(graph, scaled_values, magnitude, values);
 }
 
+template <class T>
+Problem describe_eigh(const Solver& solver, const Array& a) {
+  const Index n = a.rows;
+  require_square(solver.name, {n, a.cols});
+  const auto [begin, end] = subset_of(solver.options, n);
+  if (begin < 0 || begin > end || end > n) {
+    throw InvalidArgument(std::string(solver.name) + ": the subset [" + std::to_string(begin) + ", " +
+                          std::to_string(end) + ") is not within the " + std::to_string(n) + " eigenvalues");
+  }
+  const bool wanted = solver.options.vectors;
+  const Index vectors = wanted ? end - begin : 0;
+  return {{ResultShape::vector<Real<T>>(end - begin), ResultShape::matrix<T>(n, vectors, wanted)},
+          shape_of<T>(Factorization::eigh, n, n, n * vectors),
+          codelets::batch::eigh_work<T>(n, vectors > 0)};
+}
+
 namespace {
 
 template <class T>
@@ -63,35 +79,21 @@ class EighSolver final : public Solver {
   explicit EighSolver(const Options& options) : Solver(options.vectors ? "eigh" : "eigvalsh", options) {}
 
   Problem describe(std::span<const Array> inputs) const override {
-    const Index n = inputs[0].rows;
-    require_square(name, {n, inputs[0].cols});
-    const auto [begin, end] = subset_of(n);
-    if (begin < 0 || begin > end || end > n) {
-      throw InvalidArgument(std::string(name) + ": the subset [" + std::to_string(begin) + ", " +
-                            std::to_string(end) + ") is not within the " + std::to_string(n) +
-                            " eigenvalues");
-    }
-    const Index vectors = options.vectors ? end - begin : 0;
-    return {{ResultShape::vector<Real<T>>(end - begin), ResultShape::matrix<T>(n, vectors, options.vectors)},
-            shape_of<T>(Factorization::eigh, n, n, n * vectors),
-            codelets::batch::eigh_work<T>(n, vectors > 0)};
+    return describe_eigh<T>(*this, inputs[0]);
   }
 
   void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
     const Source<T> a = arguments.input<T>(0).adjoint(options.triangle == Triangle::upper);
-    eigh(graph, a, subset_of(a.rows()), arguments.result<Real<T>>(0),
+    eigh(graph, a, subset_of(options, a.rows()), arguments.result<Real<T>>(0),
          arguments.result<T>(1, {0, graph.plan().slab}));
   }
 
   void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
-    const auto lower = options.triangle == Triangle::upper ? chunk.layouts[0].adjoint() : chunk.layouts[0];
+    const auto lower = chunk.layouts[0].adjoint(options.triangle == Triangle::upper);
     chunk.submit<codelets::batch::Eigh<T>>(graph, chunk.input<T>(0), lower, chunk.is_few,
-                                           subset_of(lower.rows).begin, chunk.result<Real<T>>(0),
+                                           subset_of(options, lower.rows).begin, chunk.result<Real<T>>(0),
                                            chunk.result<T>(1));
   }
-
- private:
-  Range subset_of(Index order) const { return options.subset.value_or(Range{0, order}); }
 };
 
 }  // namespace
@@ -100,8 +102,9 @@ std::unique_ptr<Solver> make_eigh(detail::Type type, const Options& options) {
   return make_typed<EighSolver>(type, options);
 }
 
-#define INSTANTIATE(T) \
-  template void eigh<T>(GraphBuilder&, const Source<T>&, Range, const Region<Real<T>>&, const Region<T>&);
+#define INSTANTIATE(T)                                                                                     \
+  template void eigh<T>(GraphBuilder&, const Source<T>&, Range, const Region<Real<T>>&, const Region<T>&); \
+  template Problem describe_eigh<T>(const Solver&, const Array&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::algorithms

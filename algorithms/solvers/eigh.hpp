@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/graph/source.hpp"
+#include "algorithms/solvers/description.hpp"
 
 namespace eigentile::algorithms {
 
@@ -9,5 +9,13 @@ namespace eigentile::algorithms {
 template <class T>
 void eigh(GraphBuilder& graph, const Source<T>& a, Range subset, const Region<Real<T>>& values,
           const Region<T>& vectors);
+
+inline Range subset_of(const Options& options, Index order) {
+  return options.subset.value_or(Range{0, order});
+}
+
+/// Of the standard problem, with the solver's name and options.
+template <class T>
+Problem describe_eigh(const Solver& solver, const Array& a);
 
 }  // namespace eigentile::algorithms

@@ -1,3 +1,5 @@
+#include "algorithms/solvers/matrix_functions.hpp"
+
 #include "algorithms/solvers/eigh.hpp"
 #include "algorithms/solvers/registry.hpp"
 #include "algorithms/stages/recompose.hpp"
@@ -5,7 +7,6 @@
 #include "codelets/spectrum/apply_function.hpp"
 
 namespace eigentile::algorithms {
-namespace {
 
 using kernels::SpectralFunction;
 
@@ -22,6 +23,8 @@ void hermitian_function(GraphBuilder& graph, const Source<T>& a, SpectralFunctio
   graph.submit_critical<codelets::ApplyFunction<R>>(function, values, weights);
   recompose(graph, Source<T>{vectors}, weights, result);
 }
+
+namespace {
 
 template <class T>
 class FunctionSolver final : public Solver {
@@ -49,7 +52,7 @@ class FunctionSolver final : public Solver {
   }
 
   void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {
-    const auto lower = options.triangle == Triangle::upper ? chunk.layouts[0].adjoint() : chunk.layouts[0];
+    const auto lower = chunk.layouts[0].adjoint(options.triangle == Triangle::upper);
     chunk.submit<codelets::batch::HermitianFunction<T>>(graph, chunk.input<T>(0), lower, chunk.is_few,
                                                         function_, chunk.result<T>(0));
   }
@@ -82,5 +85,9 @@ std::unique_ptr<Solver> make_logh(detail::Type type, const Options& options) {
 std::unique_ptr<Solver> make_exph(detail::Type type, const Options& options) {
   return make_function("matrix_exph", type, options, SpectralFunction::Kind::exponential);
 }
+
+#define INSTANTIATE(T) \
+  template void hermitian_function<T>(GraphBuilder&, const Source<T>&, SpectralFunction, const Region<T>&);
+EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::algorithms

@@ -1,6 +1,7 @@
 #include "algorithms/solvers/qr.hpp"
 
 #include "algorithms/solvers/registry.hpp"
+#include "algorithms/stages/reflectors.hpp"
 #include "algorithms/stages/tiled_qr.hpp"
 #include "codelets/batch/qr.hpp"
 
@@ -68,7 +69,43 @@ class RawQrSolver final : public Solver {
   }
 };
 
+/// LAPACK's orgqr: the first columns of Q, as many as the first input has, or with `full` all. The second is
+/// the column of taus. No entry of a reflector exceeds one by much, as none of geqrf's does.
+template <class T>
+class RawQSolver final : public Solver {
+ public:
+  explicit RawQSolver(const Options& options) : Solver("q_from_raw", options) {}
+
+  Problem describe(std::span<const Array> inputs) const override {
+    const Index m = inputs[0].rows;
+    const Index n = options.full ? m : inputs[0].cols;
+    const Index k = inputs[1].rows;
+    if (k > inputs[0].cols || n > m || inputs[1].cols != 1)
+      throw InvalidArgument("q_from_raw: the reflectors and their taus do not fit");
+    Shape shape = shape_of<T>(Factorization::qr, m, k, m * n / 4);
+    shape.whole_columns = true;
+    return {{ResultShape::matrix<T>(m, n)}, shape};
+  }
+
+  void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
+    const Source<T> given_taus = arguments.input<T>(1);
+    const Index k = given_taus.rows();
+    const Region<T> q = arguments.result<T>(0, {0, graph.plan().slab});
+    fill(graph, q, 1);
+    if (k == 0) return;
+    const Index width = graph.plan().applied_reflectors;
+    const Reflectors<T> reflectors{graph.workspace<T>(q.rows(), k, {0, width}), graph.workspace<T>(1, k)};
+    copy(graph, arguments.input<T>(0).block({0, q.rows()}, {0, k}), reflectors.dense);
+    copy_block(graph, given_taus.transposed(), reflectors.taus);
+    form_q(graph, reflectors, q);
+  }
+};
+
 }  // namespace
+
+std::unique_ptr<Solver> make_q_from_raw(detail::Type type, const Options& options) {
+  return make_typed<RawQSolver>(type, options);
+}
 
 std::unique_ptr<Solver> make_qr(detail::Type type, const Options& options) {
   return make_typed<QrSolver>(type, options);

@@ -20,38 +20,64 @@ void apply_bulges(GraphBuilder& graph, const Region<T>& bulges, const Region<T>&
   }
 }
 
+/// Q_dense in wide blocks, which are faster to apply.
+template <class T>
+class JoinedReflectors {
+ public:
+  JoinedReflectors(GraphBuilder& graph, const Reflectors<T>& q) : dense_(q.dense) {
+    const Index width = std::min(graph.plan().applied_reflectors, dense_.cols());
+    blocks_ = split(dense_.cols(), width);
+    factors_ = graph.workspace<T>(width, dense_.cols(), {0, width});
+    // The tallest leads, so that its scratch memory serves the others.
+    graph.stage("join reflectors");
+    for (const Range cols : blocks_) {
+      graph.submit<codelets::JoinReflectors<T>>(v(cols), q.taus.col_block(cols), t(cols),
+                                                scratch<T>(cols.size(), cols.size()));
+    }
+  }
+
+  /// A block leaves the columns of an identity alone that lie before its own.
+  void apply(GraphBuilder& graph, const Region<T>& z, bool is_identity) const {
+    for (const Range group : split(z.cols(), graph.plan().resident)) {
+      for (const Range cols : reversed(blocks_)) {
+        const Range rows{z.rows() - dense_.rows() + cols.begin, z.rows()};
+        const Range changed{std::max(group.begin, is_identity ? rows.begin : 0), group.end};
+        for (const Range slab : split(changed, graph.plan().vector_slab)) {
+          graph.submit<codelets::ApplyReflectors<T>>(kernels::Entries::near_unit, Side::left, Op::none,
+                                                     v(cols), t(cols), z.block(rows, slab));
+        }
+      }
+    }
+  }
+
+ private:
+  Region<T> v(Range cols) const { return dense_.block({cols.begin, dense_.rows()}, cols); }
+  Region<T> t(Range cols) const { return factors_.block({0, cols.size()}, cols); }
+
+  Region<T> dense_;
+  Region<T> factors_;
+  std::vector<Range> blocks_;
+};
+
 }  // namespace
 
 template <class T>
 void transform_back(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& z, Index bulge_cols) {
-  const Index rows = q.dense.rows();
-  const Index width = std::min(graph.plan().applied_reflectors, q.dense.cols());
-  const std::vector<Range> blocks = reversed(split(q.dense.cols(), width));
-  const TiledMatrix<T> factors = graph.workspace<T>(width, q.dense.cols(), {0, width});
-  const auto v = [&](Range cols) { return q.dense.block({cols.begin, rows}, cols); };
-  const auto t = [&](Range cols) { return factors.block({0, cols.size()}, cols); };
-
-  // First, as these need no vectors, and so run beside divide and conquer. The tallest leads, so that
-  // its scratch memory serves the others.
-  graph.stage("join reflectors");
-  for (const Range cols : reversed(blocks)) {
-    graph.submit<codelets::JoinReflectors<T>>(v(cols), q.taus.col_block(cols), t(cols),
-                                              scratch<T>(cols.size(), cols.size()));
-  }
+  // First, as that needs no vectors, and so runs beside divide and conquer.
+  const JoinedReflectors<T> joined(graph, q);
   if (!q.bulges.empty()) {
     graph.stage("back-transform bulges");
     apply_bulges(graph, q.bulges, z.col_block({0, bulge_cols}));
   }
   graph.stage("back-transform");
-  for (const Range group : split(z.cols(), graph.plan().resident)) {
-    for (const Range cols : blocks) {
-      for (const Range slab : split(group, graph.plan().vector_slab)) {
-        graph.submit<codelets::ApplyReflectors<T>>(kernels::Entries::near_unit, Side::left, Op::none, v(cols),
-                                                   t(cols),
-                                                   z.block({z.rows() - rows + cols.begin, z.rows()}, slab));
-      }
-    }
-  }
+  joined.apply(graph, z, false);
+}
+
+template <class T>
+void form_q(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& identity) {
+  const JoinedReflectors<T> joined(graph, q);
+  graph.stage("form Q");
+  joined.apply(graph, identity, true);
 }
 
 template <class T>
@@ -64,6 +90,7 @@ void normalize_phases(GraphBuilder& graph, const Region<T>& vectors, const Regio
 
 #define INSTANTIATE(T)                                                                           \
   template void transform_back<T>(GraphBuilder&, const Reflectors<T>&, const Region<T>&, Index); \
+  template void form_q<T>(GraphBuilder&, const Reflectors<T>&, const Region<T>&);                \
   template void normalize_phases<T>(GraphBuilder&, const Region<T>&, const Region<T>&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -21,6 +21,10 @@ struct Reflectors {
 template <class T>
 void transform_back(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& z, Index bulge_cols);
 
+/// The same for the first columns of the identity, and a Q with no bulges.
+template <class T>
+void form_q(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& identity);
+
 /// Applies the sign convention to `vectors`, and the same signs to `partners`, unless those are empty.
 template <class T>
 void normalize_phases(GraphBuilder& graph, const Region<T>& vectors, const Region<T>& partners = {});

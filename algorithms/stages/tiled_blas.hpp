@@ -31,7 +31,8 @@ void multiply(GraphBuilder& graph, Op op, const Region<T>& a, const Region<T>& b
 /// b = op(r)^-1 b for upper triangular r. Each step reads one slab of its columns, so with the adjoint it can
 /// follow the factorisation that makes them.
 template <class T>
-void substitute(GraphBuilder& graph, Op op, const Region<T>& r, const Region<T>& b) {
+void substitute(GraphBuilder& graph, Op op, const Region<T>& r, const Region<T>& b,
+                blas::Diagonal diagonal = blas::Diagonal::stored) {
   for (const Range rows : reversed(split(r.rows(), graph.plan().slab), op == Op::none)) {
     const Range above{0, rows.begin};
     for (const Range cols : split(b.cols(), graph.plan().slab)) {
@@ -41,7 +42,7 @@ void substitute(GraphBuilder& graph, Op op, const Region<T>& r, const Region<T>&
                                         b.block(target, cols));
       };
       if (op == Op::adjoint && above.size() > 0) subtract(above, rows);
-      graph.submit<codelets::Substitute<T>>(op, r.block(rows, rows), b.block(rows, cols));
+      graph.submit<codelets::Substitute<T>>(op, diagonal, r.block(rows, rows), b.block(rows, cols));
       if (op == Op::none && above.size() > 0) subtract(rows, above);
     }
   }

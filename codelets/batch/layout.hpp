@@ -23,7 +23,8 @@ struct Layout {
   /// Instead, the tile is the one member.
   std::optional<Orientation> whole_tile{};
 
-  Layout adjoint() const {
+  Layout adjoint(bool take = true) const {
+    if (!take) return *this;
     Layout other{cols, rows, col_stride, row_stride, !conjugated, offset, numbering};
     if (whole_tile) other.whole_tile = {!whole_tile->transposed, !whole_tile->conjugated};
     return other;

@@ -22,6 +22,7 @@ void with_statuses(const CpuContext&, Tile<Status> statuses, const FailureFlag& 
   if (status == Status::non_finite) throw NonFiniteInput("the input contains NaN or Inf");
   if (status == Status::not_positive_definite)
     throw NotPositiveDefinite("the input is not positive definite");
+  if (status == Status::singular) throw SingularMatrix("the input is singular");
   if (status != Status::ok) throw NumericalError("an iteration did not converge");
 }
 
@@ -29,6 +30,16 @@ void with_statuses(const CudaContext& context, Tile<Status> statuses, const Fail
                    const auto& solve) {
   solve(statuses.empty() ? StatusRow{context.scratch<Status>(1).data, context.fault()}
                          : StatusRow{statuses.data, flag.get()});
+}
+
+/// For a step of a tiled algorithm: calls `step(StatusRow)`, and fails the operation with what that sets.
+void with_operations_status(const CpuContext& context, const auto& step) {
+  with_statuses(context, {}, nullptr, step);
+}
+
+/// The fault serves as the status, so that the step can leave an earlier one.
+void with_operations_status(const CudaContext& context, const auto& step) {
+  step(StatusRow{reinterpret_cast<Status*>(context.fault())});
 }
 
 }  // namespace eigentile::codelets::batch

@@ -84,6 +84,20 @@ Work polar_work(Index rows, Index cols) {
   return all_triplets_work<T>(rows, cols, true) + product_work<T>(rows + cols, cols, std::min(rows, cols));
 }
 
+/// Of a Cholesky factorisation, which counts as a third of the order in `sides`, or a substitution.
+template <class T>
+Work triangular_work(Index order, Index sides) {
+  const auto n = static_cast<double>(order);
+  const double entries = n * static_cast<double>(sides);
+  return {weight<T> * 2 * entries * n, 2e3 + 30 * (n * n + entries), 1 + n / 2, n * n};
+}
+
+template <class T>
+Work pencil_work(Index order, bool vectors) {
+  return eigh_work<T>(order, vectors) + triangular_work<T>(order, order / 3) +
+         triangular_work<T>(order, order) + triangular_work<T>(order, (vectors ? 2 : 1) * order);
+}
+
 template <class T>
 Work qr_work(Index rows, Index cols, Index q_cols) {
   const auto k = static_cast<double>(std::min(rows, cols));

@@ -12,15 +12,9 @@ struct ApplyFunction {
   static Cost cost(kernels::SpectralFunction, In<R> values, Out<R>) { return pass_cost(values, 2); }
 
   static void run(const auto& context, kernels::SpectralFunction function, In<R> values, Out<R> weights) {
-    const auto apply = [&](batch::StatusRow status) {
+    batch::with_operations_status(context, [&](batch::StatusRow status) {
       kernels::apply_function(context, function, values, weights, status);
-    };
-    if constexpr (batch::is_gpu<decltype(context)>) {
-      // The fault serves as the status, so that an earlier one stays.
-      apply({reinterpret_cast<Status*>(context.fault())});
-    } else {
-      batch::with_statuses(context, {}, nullptr, apply);
-    }
+    });
   }
 };
 

@@ -28,7 +28,7 @@ void trsm(const CpuContext&, Side, Triangle, Op op, Diagonal, ConstTile<T> a, Ti
 template <Scalar T>
 void trsm(const CudaContext&, Side, Triangle, Op op, Diagonal, ConstTile<T> a, Tile<T> b);
 
-/// Cholesky factorisation in place. Fails the operation with NumericalError unless a is positive definite.
+/// Cholesky factorisation in place. Fails the operation with NotPositiveDefinite if there is none.
 template <Scalar T>
 void potrf(const CpuContext&, Triangle, Tile<T> a);
 template <Scalar T>

@@ -58,6 +58,8 @@ enum class Fault : int {
   stalled = 5,
   /// Becomes NotPositiveDefinite.
   not_positive_definite = 7,
+  /// Becomes SingularMatrix.
+  singular = 8,
 };
 
 /// A GPU. Queue work on `stream()` and return: do not wait for it.

@@ -38,8 +38,14 @@ class NumericalError : public Error {
   using Error::Error;
 };
 
-/// A Hermitian matrix has an eigenvalue at which the function is not defined.
+/// A Hermitian matrix has no Cholesky factor, or an eigenvalue at which the function is not defined.
 class NotPositiveDefinite : public NumericalError {
+ public:
+  using NumericalError::NumericalError;
+};
+
+/// A triangular matrix has a zero on its diagonal.
+class SingularMatrix : public NumericalError {
  public:
   using NumericalError::NumericalError;
 };

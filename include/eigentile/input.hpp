@@ -8,17 +8,31 @@
 
 namespace eigentile {
 
-/// A View, a Matrix or a TiledMatrix. An asynchronous call keeps the last two alive; the memory behind a View
+namespace detail {
+template <class A>
+struct ElementOfInput {
+  using Type = typename A::Element;
+};
+template <class Member>
+struct ElementOfInput<std::vector<Member>> : ElementOfInput<Member> {};
+template <class A>
+using ElementOf = typename ElementOfInput<A>::Type;
+}  // namespace detail
+
+/// A TiledMatrix, any Region of one, or the adjoint of either. It may still be being computed.
+template <class A, class T = typename A::Element>
+concept TiledInput = Scalar<T> && (std::derived_from<A, Region<T>> || std::same_as<A, Adjoint<T>>);
+
+/// One of those, a Matrix or a View. An asynchronous call keeps all but a View alive; the memory behind that
 /// must outlive it.
 template <class A, class T = typename A::Element>
 concept MatrixInput = Scalar<T> && (std::derived_from<A, View<T>> || std::derived_from<A, View<const T>> ||
-                                    std::derived_from<A, Matrix<T>> || std::derived_from<A, TiledMatrix<T>>);
+                                    std::derived_from<A, Matrix<T>> || TiledInput<A, T>);
 
 /// A std::vector of views or matrices, of any sizes.
 template <class A>
-concept ListInput =
-    std::same_as<A, std::vector<typename A::value_type>> && MatrixInput<typename A::value_type> &&
-    !std::same_as<typename A::value_type, TiledMatrix<typename A::value_type::Element>>;
+concept ListInput = std::same_as<A, std::vector<typename A::value_type>> &&
+                    MatrixInput<typename A::value_type> && !TiledInput<typename A::value_type>;
 
 template <class A>
 concept BatchOrList = BatchInput<A> || ListInput<A>;
@@ -32,6 +46,12 @@ concept SolverInput = MatrixInput<A> || BatchOrList<A>;
 /// A matrix, or a batch.
 template <class A>
 concept ArrayInput = MatrixInput<A> || BatchInput<A>;
+
+/// The two inputs of one problem: matrices, batches with the same dimensions, or lists of one length.
+template <class A, class B>
+concept InputPair =
+    SolverInput<A> && SolverInput<B> && std::same_as<detail::ElementOf<A>, detail::ElementOf<B>> &&
+    (BatchInput<A> == BatchInput<B>) && (ListInput<A> == ListInput<B>);
 
 /// Where a solver in the namespace `into` writes one result: on the input's device, with its batch axes.
 /// An empty one stands for a result that is not wanted. Packed column-major members are written in place;

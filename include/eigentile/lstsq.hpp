@@ -44,11 +44,9 @@ struct AsLstsq {
 
 }  // namespace detail
 
-/// `a` and `b` are matrices, batches with the same dimensions, or lists of one length. Where the rank is a
-/// number, the call waits for it.
-template <SolverInput A, SolverInput B>
-  requires std::same_as<detail::ElementOf<A>, detail::ElementOf<B>> && (BatchInput<A> == BatchInput<B>) &&
-           (ListInput<A> == ListInput<B>)
+/// Where the rank is a number, the call waits for it.
+template <class A, class B>
+  requires InputPair<A, B>
 auto lstsq(const A& a, const B& b, const LstsqOptions& options = {}, const Execution& execution = {},
            Statuses* statuses = nullptr) {
   const detail::Routine routine{

@@ -7,13 +7,10 @@ namespace eigentile {
 
 namespace detail {
 
-using AsProduct = AsOne<std::type_identity_t, 0>;
-
 /// A TiledMatrix does not go with a batch.
 template <class A, class B, class T = typename A::Element>
 concept Factors = ArrayInput<A> && ArrayInput<B> && std::same_as<T, typename B::Element> &&
-                  !(BatchInput<A> && std::same_as<B, TiledMatrix<T>>) &&
-                  !(BatchInput<B> && std::same_as<A, TiledMatrix<T>>);
+                  !(BatchInput<A> && TiledInput<B>) && !(BatchInput<B> && TiledInput<A>);
 
 }  // namespace detail
 
@@ -26,15 +23,15 @@ concept Factors = ArrayInput<A> && ArrayInput<B> && std::same_as<T, typename B::
 template <class A, class B>
   requires detail::Factors<A, B>
 auto matmul(const A& a, const B& b, const Execution& execution = {}) {
-  return detail::solve_as<detail::AsProduct>({"matmul", {.row_major = BatchInput<A> || BatchInput<B>}},
-                                             execution, nullptr, a, b);
+  return detail::solve_as<detail::AsMatrix>({"matmul", {.row_major = BatchInput<A> || BatchInput<B>}},
+                                            execution, nullptr, a, b);
 }
 
 namespace async {
 
 template <MatrixInput A, MatrixInput<typename A::Element> B>
 TiledMatrix<typename A::Element> matmul(const A& a, const B& b, const Execution& execution = {}) {
-  return detail::start_as<detail::AsProduct>({"matmul"}, execution, a, b);
+  return detail::start_as<detail::AsMatrix>({"matmul"}, execution, a, b);
 }
 
 }  // namespace async

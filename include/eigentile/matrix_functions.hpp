@@ -14,7 +14,6 @@ struct FunctionOptions {
 };
 
 namespace detail {
-using AsFunction = AsOne<std::type_identity_t, 0>;
 inline Routine function_routine(std::string_view name, const FunctionOptions& options, double exponent = 1) {
   return {name, {.triangle = options.triangle, .exponent = exponent, .shift = options.shift}};
 }
@@ -23,29 +22,29 @@ inline Routine function_routine(std::string_view name, const FunctionOptions& op
 template <SolverInput A>
 auto matrix_powerh(const A& a, double p, const FunctionOptions& options = {}, const Execution& execution = {},
                    Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsFunction>(detail::function_routine("matrix_powerh", options, p),
-                                              execution, statuses, a);
+  return detail::solve_as<detail::AsMatrix>(detail::function_routine("matrix_powerh", options, p), execution,
+                                            statuses, a);
 }
 
 template <SolverInput A>
 auto matrix_sqrth(const A& a, const FunctionOptions& options = {}, const Execution& execution = {},
                   Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsFunction>(detail::function_routine("matrix_sqrth", options), execution,
-                                              statuses, a);
+  return detail::solve_as<detail::AsMatrix>(detail::function_routine("matrix_sqrth", options), execution,
+                                            statuses, a);
 }
 
 template <SolverInput A>
 auto matrix_logh(const A& a, const FunctionOptions& options = {}, const Execution& execution = {},
                  Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsFunction>(detail::function_routine("matrix_logh", options), execution,
-                                              statuses, a);
+  return detail::solve_as<detail::AsMatrix>(detail::function_routine("matrix_logh", options), execution,
+                                            statuses, a);
 }
 
 template <SolverInput A>
 auto matrix_exph(const A& a, const FunctionOptions& options = {}, const Execution& execution = {},
                  Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsFunction>(detail::function_routine("matrix_exph", options), execution,
-                                              statuses, a);
+  return detail::solve_as<detail::AsMatrix>(detail::function_routine("matrix_exph", options), execution,
+                                            statuses, a);
 }
 
 namespace async {
@@ -53,24 +52,23 @@ namespace async {
 template <MatrixInput A>
 auto matrix_powerh(const A& a, double p, const FunctionOptions& options = {},
                    const Execution& execution = {}) {
-  return detail::start_as<detail::AsFunction>(detail::function_routine("matrix_powerh", options, p),
-                                              execution, a);
+  return detail::start_as<detail::AsMatrix>(detail::function_routine("matrix_powerh", options, p), execution,
+                                            a);
 }
 
 template <MatrixInput A>
 auto matrix_sqrth(const A& a, const FunctionOptions& options = {}, const Execution& execution = {}) {
-  return detail::start_as<detail::AsFunction>(detail::function_routine("matrix_sqrth", options), execution,
-                                              a);
+  return detail::start_as<detail::AsMatrix>(detail::function_routine("matrix_sqrth", options), execution, a);
 }
 
 template <MatrixInput A>
 auto matrix_logh(const A& a, const FunctionOptions& options = {}, const Execution& execution = {}) {
-  return detail::start_as<detail::AsFunction>(detail::function_routine("matrix_logh", options), execution, a);
+  return detail::start_as<detail::AsMatrix>(detail::function_routine("matrix_logh", options), execution, a);
 }
 
 template <MatrixInput A>
 auto matrix_exph(const A& a, const FunctionOptions& options = {}, const Execution& execution = {}) {
-  return detail::start_as<detail::AsFunction>(detail::function_routine("matrix_exph", options), execution, a);
+  return detail::start_as<detail::AsMatrix>(detail::function_routine("matrix_exph", options), execution, a);
 }
 
 }  // namespace async

@@ -16,6 +16,8 @@ enum class Status : std::int32_t {
   stalled = 5,
   /// The function or factorisation needs eigenvalues above zero. Thrown as NotPositiveDefinite.
   not_positive_definite = 7,
+  /// A triangular matrix has a zero on its diagonal. Thrown as SingularMatrix.
+  singular = 8,
 };
 
 using Statuses = std::vector<Status>;

@@ -8,6 +8,9 @@
 
 namespace eigentile {
 
+template <class T>
+struct Adjoint;
+
 /// Any rectangle of a tiled matrix: the argument for a codelet's In, InOut or Out parameter. The task
 /// depends on every tile that the rectangle touches, and sees it as one block.
 template <class T>
@@ -25,12 +28,22 @@ class Region {
   Region block(Range rows, Range cols) const { return Region(block_.block(rows, cols)); }
   Region row_block(Range rows) const { return block(rows, {0, cols()}); }
   Region col_block(Range cols) const { return block({0, rows()}, cols); }
+  Adjoint<T> adjoint() const { return {*this}; }
 
   /// For the library's own templates.
   const detail::Block& untyped() const { return block_; }
 
  private:
   detail::Block block_;
+};
+
+/// The conjugate transpose of a region, as the input of a solver or of a whole-matrix operation. It is no
+/// copy.
+template <class T>
+struct Adjoint {
+  using Element = T;
+
+  Region<T> of;
 };
 
 /// A matrix whose tiles the runtime moves between the host and GPUs as tasks need them. It is also the

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/batch/line.hpp"
+#include "kernels/quotient.hpp"
 #include "kernels/safe_range.hpp"
 
 namespace eigentile::kernels::batch {
@@ -26,13 +27,6 @@ EIGENTILE_HOST_DEVICE C square_root(C x) {
   if (larger == 0) return {};
   const auto smaller = x.imag() / (2 * larger);
   return x.real() >= 0 ? C(larger, smaller) : C(smaller, larger);
-}
-
-/// The divisor is a normal number. Its square need not be.
-template <class C>
-EIGENTILE_HOST_DEVICE C quotient(C x, C divisor) {
-  const Real<C> unit = 1 / size_of(divisor);
-  return x * (conjugate(divisor * unit) * (unit / squared_magnitude(divisor * unit)));
 }
 
 /// The eigenvalues of a matrix of order two. Real ones are nearest to `a` and to `d`, in that order.

@@ -19,7 +19,7 @@ struct Part {
     hermitian,
   };
   Kind kind = Kind::all;
-  /// For `upper`: the row in which the diagonal meets the first column.
+  /// For `upper` and `lower`: the row in which the diagonal meets the first column.
   Index diagonal = 0;
 };
 
@@ -50,7 +50,7 @@ constexpr S entry_of(const View<const S>& source, Part part, Index i, Index j) {
     return conjugated ? conjugate(source(row, col)) : source(row, col);
   };
   if (part.kind == Part::Kind::upper && i > j + part.diagonal) return S{};
-  if (part.kind == Part::Kind::lower && i < j) return S{};
+  if (part.kind == Part::Kind::lower && i < j + part.diagonal) return S{};
   if (part.kind == Part::Kind::hermitian && i <= j) {
     return i == j ? S(real_part(source(i, i))) : read(j, i, !source.conjugated);
   }

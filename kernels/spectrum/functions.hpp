@@ -1,5 +1,5 @@
-// The steps from a decomposition to V f(w) V^H. Each takes the members of a chunk side by side, or one
-// matrix.
+// The steps from a decomposition to V f(w) V^H, a rank or a condition number. Each takes the members of a
+// chunk side by side, or one matrix.
 #pragma once
 
 #include <algorithm>
@@ -9,14 +9,27 @@
 
 namespace eigentile::kernels {
 
+/// Values of at most the larger of these magnitudes count as zero.
+struct Cutoff {
+  double absolute = 0;
+  /// To the largest magnitude.
+  double relative = 0;
+
+  EIGENTILE_HOST_DEVICE bool keeps(double value, double largest) const {
+    return std::abs(value) > std::max(absolute, relative * largest);
+  }
+};
+
 /// f(w + shift)
 struct SpectralFunction {
-  enum class Kind { power, logarithm, exponential };
+  enum class Kind { power, logarithm, exponential, pseudo_inverse };
   Kind kind = Kind::power;
   double exponent = 1;
   double shift = 0;
   /// How far below zero rounding may have put an eigenvalue, relative to the largest magnitude.
   double noise = 0;
+  /// For the pseudo-inverse.
+  Cutoff cutoff{};
 
   EIGENTILE_HOST_DEVICE bool takes_negatives() const {
     return kind == Kind::exponential || (kind == Kind::power && exponent == std::floor(exponent));
@@ -28,6 +41,7 @@ struct SpectralFunction {
   /// NaN where the function is not defined.
   EIGENTILE_HOST_DEVICE double operator()(double value, double largest) const {
     constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+    if (kind == Kind::pseudo_inverse) return cutoff.keeps(value, largest) ? 1 / value : 0;
     double x = value + shift;
     if (x <= 0 && !takes_negatives()) {
       const double tolerance = noise * largest;
@@ -41,6 +55,13 @@ struct SpectralFunction {
   }
 };
 
+/// Of a column of sorted values.
+template <class R>
+EIGENTILE_HOST_DEVICE R largest_magnitude(Tile<const R> values, Index member) {
+  return values.rows == 0 ? 0
+                          : std::max(std::abs(values(0, member)), std::abs(values(values.rows - 1, member)));
+}
+
 template <class R>
 struct ApplyToEntry {
   SpectralFunction function;
@@ -49,12 +70,34 @@ struct ApplyToEntry {
   batch::StatusRow statuses;
 
   EIGENTILE_HOST_DEVICE void operator()(Index i, Index member) const {
-    const R largest = std::max(std::abs(values(0, member)), std::abs(values(values.rows - 1, member)));
-    const double weight = function(values(i, member), largest);
+    const double weight = function(values(i, member), largest_magnitude(values, member));
     weights(i, member) = static_cast<R>(weight);
     // The values of a member that has already failed mean nothing.
     if (std::isnan(weight) && statuses[member] == Status::ok)
       statuses.set(member, Status::not_positive_definite);
+  }
+};
+
+/// What a member's sorted values say of it. Either result may be empty.
+template <class R>
+struct SummarizeMember {
+  Cutoff cutoff;
+  Tile<const R> values;
+  Tile<Index> ranks;
+  Tile<R> conditions;
+
+  constexpr Index members() const { return std::max(ranks.cols, conditions.cols); }
+  EIGENTILE_HOST_DEVICE void operator()(Index, Index member) const {
+    const R largest = largest_magnitude(values, member);
+    R least = largest;
+    Index rank = 0;
+    for (Index i = 0; i < values.rows; ++i) {
+      least = std::min(least, std::abs(values(i, member)));
+      rank += cutoff.keeps(values(i, member), largest) ? 1 : 0;
+    }
+    if (!ranks.empty()) ranks[member] = rank;
+    if (!conditions.empty())
+      conditions[member] = least > 0 ? largest / least : std::numeric_limits<R>::infinity();
   }
 };
 
@@ -86,6 +129,11 @@ void apply_function(const CpuContext&, SpectralFunction, Tile<const R> values, T
 template <class R>
 void apply_function(const CudaContext&, SpectralFunction, Tile<const R> values, Tile<R> weights,
                     batch::StatusRow);
+
+template <class R>
+void summarize(const CpuContext&, const SummarizeMember<R>&);
+template <class R>
+void summarize(const CudaContext&, const SummarizeMember<R>&);
 
 /// Multiplies each column by its weight. The source's members are `member_stride` entries apart.
 template <class T>

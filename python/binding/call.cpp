@@ -167,17 +167,10 @@ nb::list describe(const Routine& routine, const nb::tuple& operands) {
   return layouts;
 }
 
-void make_routine(Routine* self, std::string_view name, bool with_statuses, bool vectors, bool full,
-                  bool upper, std::optional<double> rcond, bool values, Index begin, std::optional<Index> end,
-                  double exponent, double shift, std::optional<double> noise) {
-  const detail::Options options{.vectors = vectors,
-                                .full = full,
-                                .rcond = rcond,
-                                .values = values,
-                                .exponent = exponent,
-                                .shift = shift,
-                                .noise = noise};
-  new (self) Routine{routine_of(name, with_statuses, options, upper, begin, end)};
+void make_routine(Routine* self, std::string_view name, bool with_statuses, const nb::kwargs& options) {
+  new (self) Routine{routine_of(name, with_statuses, [&]<class T>(const char* key, T) {
+    return options.contains(key) ? nb::cast<std::optional<T>>(options[key]) : std::nullopt;
+  })};
 }
 
 void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, bool deterministic,
@@ -193,22 +186,10 @@ void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, 
 
 }  // namespace
 
-Routine routine_of(std::string_view name, bool with_statuses, detail::Options options, bool upper,
-                   Index begin, std::optional<Index> end) {
-  options.triangle = upper ? Triangle::upper : Triangle::lower;
-  if (end) options.subset = Range{begin, *end};
-  options.row_major = true;
-  return {name, options, with_statuses};
-}
-
 void bind_call(nb::module_& module) {
   using nb::arg;
   // The routine's name is a view of the string.
-  nb::class_<Routine>(module, "Routine")
-      .def("__init__", make_routine, nb::keep_alive<1, 2>(), arg("name"), arg("with_statuses"),
-           arg("vectors") = true, arg("full") = false, arg("upper") = false, arg("rcond") = nb::none(),
-           arg("values") = true, arg("begin") = 0, arg("end") = nb::none(), arg("exponent") = 1.0,
-           arg("shift") = 0.0, arg("noise") = nb::none());
+  nb::class_<Routine>(module, "Routine").def("__init__", make_routine, nb::keep_alive<1, 2>());
   nb::class_<Call>(module, "Call")
       .def("__init__", make_call, arg("stream") = 0, arg("wait") = true, arg("stay_on_host") = false,
            arg("deterministic") = false, arg("from_dlpack") = nb::none(), arg("memory") = nb::none(),

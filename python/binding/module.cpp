@@ -10,6 +10,7 @@ const char* class_name(const Error& error) {
   if (dynamic_cast<const NonFiniteInput*>(&error) != nullptr) return "NonFiniteInput";
   if (dynamic_cast<const InvalidArgument*>(&error) != nullptr) return "InvalidArgument";
   if (dynamic_cast<const NotPositiveDefinite*>(&error) != nullptr) return "NotPositiveDefinite";
+  if (dynamic_cast<const SingularMatrix*>(&error) != nullptr) return "SingularMatrix";
   if (dynamic_cast<const NumericalError*>(&error) != nullptr) return "NumericalError";
   if (dynamic_cast<const OutOfMemory*>(&error) != nullptr) return "OutOfMemory";
   if (dynamic_cast<const ResourceError*>(&error) != nullptr) return "ResourceError";

@@ -41,24 +41,12 @@ T value_of(ffi::ErrorOr<T> found) {
   return found.value();
 }
 
-template <class T>
-std::optional<T> if_given(const ffi::Dictionary& attributes, std::string_view name) {
-  const auto found = attributes.get<T>(name);
-  return found.has_value() ? std::optional(*found) : std::nullopt;
-}
-
 detail::Routine read_routine(const ffi::Dictionary& attributes) {
-  const auto flag = [&](std::string_view name) { return value_of(attributes.get<bool>(name)); };
-  const detail::Options options{.vectors = flag("vectors"),
-                                .full = flag("full"),
-                                .rcond = if_given<double>(attributes, "rcond"),
-                                .values = flag("values"),
-                                .exponent = if_given<double>(attributes, "exponent").value_or(1),
-                                .shift = if_given<double>(attributes, "shift").value_or(0),
-                                .noise = if_given<double>(attributes, "noise")};
-  return routine_of(value_of(attributes.get<std::string_view>("name")), flag("with_statuses"), options,
-                    flag("upper"), if_given<Index>(attributes, "begin").value_or(0),
-                    if_given<Index>(attributes, "end"));
+  return routine_of(value_of(attributes.get<std::string_view>("name")),
+                    value_of(attributes.get<bool>("with_statuses")), [&]<class T>(const char* key, T) {
+                      const auto found = attributes.get<T>(key);
+                      return found.has_value() ? std::optional(*found) : std::nullopt;
+                    });
 }
 
 /// Python has declared each buffer with the very layout that the routine wants.

@@ -1,7 +1,8 @@
 """Dense QR, symmetric eigen, SVD and least squares on CPUs and GPUs, with the interface of numpy.linalg.
 
 The functions take NumPy, PyTorch, CuPy and JAX arrays, and return arrays of the same kind on the same device.
-The other names of numpy.linalg are NumPy's own. `eigentile.torch` has the interface of torch.linalg.
+The other names of numpy.linalg are NumPy's own. `eigentile.torch` and `eigentile.scipy` have the interfaces
+of torch.linalg and scipy.linalg, and `patch` routes those libraries' own calls to us.
 """
 
 from importlib import import_module
@@ -22,6 +23,7 @@ from ._core import (
     reset_peak_memory,
 )
 from ._core import version as __version__
+from ._patch import patch
 from ._precision import set_single_precision, single_precision
 from ._results import EighResult, EigResult, PolarResult, QRResult, Status, SVDResult
 from ._settings import (
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
         NumericalError,
         OutOfMemory,
         ResourceError,
+        SingularMatrix,
     )
     from ._functions import (
         matrix_exph,
@@ -80,16 +83,19 @@ if TYPE_CHECKING:
         svdvals,
         svdvals_ex,
     )
+    from ._pinv import cond, cond_ex, matrix_rank, matrix_rank_ex, pinv, pinv_ex
+    from ._triangular import cholesky, cholesky_ex, solve_triangular, solve_triangular_ex
 else:
 
     def __getattr__(name: str) -> object:
+        if name in ("scipy", "torch"):
+            return import_module(f".{name}", __name__)
         # These need NumPy, whose import starts the threads of its BLAS.
-        if name in __all__:
-            solvers = "._functions" if name.startswith(("matrix_", "polar")) else "._linalg"
-            module = import_module("._errors" if name[0].isupper() else solvers, __name__)
-            return globals().setdefault(name, getattr(module, name))
-        if name == "torch":
-            return import_module(".torch", __name__)
+        for module in (
+            ("._errors", "._linalg", "._functions", "._pinv", "._triangular") if name in __all__ else ()
+        ):
+            if name in (names := vars(import_module(module, __name__))):
+                return globals().setdefault(name, names[name])
         if not name.startswith("_") and name in (original := import_module("numpy.linalg")).__all__:
             return globals().setdefault(name, getattr(original, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -99,18 +105,6 @@ else:
 
 
 __all__ = [
-    "matrix_exph",
-    "matrix_exph_ex",
-    "matrix_logh",
-    "matrix_logh_ex",
-    "matrix_powerh",
-    "matrix_powerh_ex",
-    "matrix_sqrth",
-    "matrix_sqrth_ex",
-    "polar",
-    "polar_ex",
-    "NotPositiveDefinite",
-    "PolarResult",
     "DeviceReport",
     "EigResult",
     "EighResult",
@@ -119,15 +113,22 @@ __all__ = [
     "LinAlgError",
     "MemoryUsage",
     "NonFiniteInput",
+    "NotPositiveDefinite",
     "NumericalError",
     "OutOfMemory",
+    "PolarResult",
     "QRResult",
     "Report",
     "ResourceError",
     "SVDResult",
+    "SingularMatrix",
     "StageReport",
     "Status",
     "__version__",
+    "cholesky",
+    "cholesky_ex",
+    "cond",
+    "cond_ex",
     "cpu_budget",
     "eig",
     "eig_ex",
@@ -142,8 +143,23 @@ __all__ = [
     "lstsq",
     "lstsq_ex",
     "matmul",
+    "matrix_exph",
+    "matrix_exph_ex",
+    "matrix_logh",
+    "matrix_logh_ex",
+    "matrix_powerh",
+    "matrix_powerh_ex",
+    "matrix_rank",
+    "matrix_rank_ex",
+    "matrix_sqrth",
+    "matrix_sqrth_ex",
     "memory_usage",
+    "patch",
     "pinned_memory_usage",
+    "pinv",
+    "pinv_ex",
+    "polar",
+    "polar_ex",
     "qr",
     "qr_ex",
     "release_cached_memory",
@@ -157,6 +173,8 @@ __all__ = [
     "set_single_precision",
     "set_trace",
     "single_precision",
+    "solve_triangular",
+    "solve_triangular_ex",
     "svd",
     "svd_ex",
     "svdvals",

@@ -18,21 +18,7 @@ class Memory(Protocol):
     def workspace(self, size: int, /) -> tuple[Any, int] | None: ...
 
 class Routine:
-    def __init__(
-        self,
-        name: str,
-        with_statuses: bool,
-        vectors: bool = True,
-        full: bool = False,
-        upper: bool = False,
-        rcond: float | None = None,
-        values: bool = True,
-        begin: int = 0,
-        end: int | None = None,
-        exponent: float = 1.0,
-        shift: float = 0.0,
-        noise: float | None = None,
-    ) -> None: ...
+    def __init__(self, name: str, with_statuses: bool, /, **options: float | None) -> None: ...
 
 class Call:
     def __init__(

@@ -22,7 +22,11 @@ class NumericalError(Error, LinAlgError):
 
 
 class NotPositiveDefinite(NumericalError):
-    """A Hermitian matrix has an eigenvalue at which the function is not defined."""
+    """A Hermitian matrix has no Cholesky factor, or an eigenvalue at which the function is not defined."""
+
+
+class SingularMatrix(NumericalError):
+    """A triangular matrix has a zero on its diagonal."""
 
 
 class ResourceError(Error, RuntimeError):

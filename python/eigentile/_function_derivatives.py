@@ -18,6 +18,11 @@ def hermitian_part(x: Array) -> Array:
     return (x + adjoint(x)) / 2
 
 
+def truncates(atol: float, rtol: float | None, epsilon: float) -> bool:
+    """Whether a pseudo-inverse may have cut off singular values that are more than rounding errors."""
+    return atol > 0 or (rtol or 0) > 10 * epsilon
+
+
 def polar_change(u: Array, s: Array, vh: Array, da: Array) -> Array:
     """The change of u vh, from the thin SVD. This map is its own adjoint, so it gives gradients too."""
     row = s[..., None, :]

@@ -11,11 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax.lax.linalg import triangular_solve
 
-from ._function_derivatives import Function, hermitian_part, polar_change
+from ._function_derivatives import Function, hermitian_part, polar_change, truncates
 from ._function_derivatives import adjoint as _h
 from ._jax_ffi import call
+from ._pencils import by_steps, from_triangle
 from ._results import Array
 from ._routines import FUNCTIONS
+from ._triangular_derivatives import Triangular
 
 Options = tuple[Any, ...]
 Pair = tuple[list[Array], list[Array]]
@@ -92,6 +94,68 @@ def _eigh_subset(upper: bool, begin: int, end: int, with_vectors: bool, a: Array
         return [w, info], [dw]
     dv = all_v @ _over_gaps(projected, all_w, first=begin)
     return [w, v, info], [dw, dv + v * _phase_change(v, dv)]
+
+
+def _eigh_pencil(
+    upper: bool,
+    kind: int,
+    begin: int,
+    end: int | None,
+    with_vectors: bool,
+    a: Array,
+    b: Array,
+    da: Array,
+    db: Array,
+) -> Pair:
+    def steps(a: Array, b: Array) -> list[Array]:
+        return by_steps(jnp, solve, a, b, kind, begin, end, with_vectors)
+
+    pencil = from_triangle(jnp, a, upper), from_triangle(jnp, b, upper)
+    results, changes = jax.jvp(steps, pencil, (hermitian_part(da), hermitian_part(db)))
+    return results, changes[:-1]
+
+
+_TRIANGULAR = Triangular(
+    jnp, lambda a, b, upper, unit: triangular_solve(a, b, left_side=True, lower=not upper, unit_diagonal=unit)
+)
+
+
+def _cholesky(upper: bool, a: Array, da: Array) -> Pair:
+    results = solve("cholesky", (upper,), a)
+    return results, [_TRIANGULAR.factor_change(results[0], da, upper)]
+
+
+def _solve_triangular(upper: bool, unit: bool, a: Array, b: Array, da: Array, db: Array) -> Pair:
+    results = solve("solve_triangular", (upper, unit), a, b)
+    return results, [_TRIANGULAR.solution_change(a, results[0], da, db, upper, unit)]
+
+
+def _pinv(atol: float, rcond: float | None, hermitian: bool, epsilon: float, a: Array, da: Array) -> Pair:
+    options = (atol, rcond, hermitian, epsilon)
+    results = p, _ = solve("pinv", options, a)
+    rank = solve("matrix_rank", options, a)[0]
+    if hermitian:
+        a, da = from_triangle(jnp, a, False), hermitian_part(da)
+    # Full rank removes these terms, but not their rounding errors.
+    outside = jnp.where(rank[..., None, None] < a.shape[-2], da - a @ (p @ da), 0)
+    beside = jnp.where(rank[..., None, None] < a.shape[-1], da - (da @ p) @ a, 0)
+    dp = p @ (_h(p) @ _h(outside)) + (_h(beside) @ _h(p) - p @ da) @ p
+    if truncates(atol, rcond, epsilon):
+        u, s, vh, _ = solve("svd", (False, True), a)
+        dp += _h(vh) @ _truncation(s, rank, _h(u) @ da @ _h(vh), _h(u))
+    return list(results), [dp]
+
+
+def _matrix_rank(*arguments: Any) -> Pair:
+    *options, a, _ = arguments
+    results = solve("matrix_rank", tuple(options), a)
+    return results, [_no_tangent(results[0])]
+
+
+def _cond(a: Array, da: Array) -> Pair:
+    (s, info), (ds,) = _svd(False, False, a, da)
+    ratio = s[..., 0] / s[..., -1]
+    return [ratio, info], [(ds[..., 0] - ratio * ds[..., -1]) / s[..., -1]]
 
 
 def _function(name: str, exponent: float, shift: float, noise: float, a: Array, da: Array) -> Pair:
@@ -211,12 +275,18 @@ def _truncation(s: Array, rank: Array, projected: Array, coefficients: Array) ->
 
 
 _RULES: dict[str, Any] = {
+    "cholesky": _cholesky,
+    "cond": _cond,
     "eig": _eig,
     "eigh": _eigh,
+    "eigh_pencil": _eigh_pencil,
     "eigh_subset": _eigh_subset,
     "lstsq": _lstsq,
+    "matrix_rank": _matrix_rank,
+    "pinv": _pinv,
     "polar": _polar,
     "qr": _qr,
+    "solve_triangular": _solve_triangular,
     "svd": _svd,
     "svd_top": _svd_top,
 } | {name: partial(_function, name) for name in FUNCTIONS}

@@ -38,14 +38,7 @@ def call(name: str, options: tuple[Any, ...], *operands: Array) -> list[Array]:
             return stored[..., 0].astype(int)
         return stored.mT if is_column_major(shape) else stored
 
-    attributes: dict[str, Any] = {
-        "name": library_name(name),
-        "with_statuses": is_solver,
-        "vectors": True,
-        "values": True,
-        "full": False,
-        "upper": False,
-    }
+    attributes: dict[str, Any] = {"name": library_name(name), "with_statuses": is_solver}
     attributes |= {key: value for key, value in zip(OPTIONS[name], options, strict=True) if value is not None}
     buffers = [buffer(shape, dtype) for shape, _, dtype in layouts]
     method = "broadcast_all" if is_solver else "expand_dims"

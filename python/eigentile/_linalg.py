@@ -12,7 +12,15 @@ from numpy.linalg import LinAlgError
 
 from ._framework import Framework, by_part, each
 from ._numpy import FRAMEWORK as NUMPY
-from ._operands import check_matrices, is_matrix_list, read_arrays, read_matrices, read_operands
+from ._operands import (
+    check_matrices,
+    is_matrix_list,
+    read_arrays,
+    read_matrices,
+    read_operands,
+    read_pair,
+    with_one_batch,
+)
 from ._results import (
     Array,
     EigenEx,
@@ -28,54 +36,82 @@ from ._results import (
     SVDResult,
 )
 from ._subclasses import has_own_product, is_subclass_instance, keep_subclass
-from ._subsets import Indices, Interval, checked_interval, positions, top_count, within
+from ._subsets import Indices, Interval, checked_interval, eigh_routine, top_count, within
 
 _EIG_MAY_BE_REAL = np.lib.NumpyVersion(np.__version__) < "2.5.0.dev0"
 
 
 def eigh(
-    a: Array, UPLO: str = "L", *, subset_by_index: Indices = None, subset_by_value: Interval = None
+    a: Array,
+    UPLO: str = "L",
+    *,
+    b: Array = None,
+    type: int = 1,
+    subset_by_index: Indices = None,
+    subset_by_value: Interval = None,
 ) -> EighResult:
     """Eigenvalues, ascending, and eigenvectors of a real symmetric or complex Hermitian matrix.
 
     Only the lower triangle is read, or with UPLO="U" the upper. In each vector, the first entry of the
     largest magnitude is real and positive.
 
-    As in SciPy, `subset_by_index=(first, last)` gives the pairs at those positions and between them, and
-    `subset_by_value=(low, high)` those with low < value <= high.
+    The other keywords are SciPy's. `subset_by_index=(first, last)` gives the pairs at those positions and
+    between them, and `subset_by_value=(low, high)` those with low < value <= high. With a positive definite
+    `b` it solves a x = w b x, or for `type` 2 and 3, a b x = w x and b a x = w x. Then the vectors have
+    x^H b x = I, or for type 3 x^H b^-1 x = I, and no such rule for their signs.
     """
-    return EighResult(*_eigh(a, UPLO, True, False, subset_by_index, subset_by_value))
+    return EighResult(*_eigh(a, UPLO, True, False, b, type, subset_by_index, subset_by_value))
 
 
-def eigh_ex(a: Array, UPLO: str = "L", *, subset_by_index: Indices = None) -> EigenEx:
+def eigh_ex(
+    a: Array, UPLO: str = "L", *, b: Array = None, type: int = 1, subset_by_index: Indices = None
+) -> EigenEx:
     """As `eigh`, with a `Status` for each matrix last, in place of an exception."""
-    return EigenEx(*_eigh(a, UPLO, True, True, subset_by_index, None))
+    return EigenEx(*_eigh(a, UPLO, True, True, b, type, subset_by_index, None))
 
 
 def eigvalsh(
-    a: Array, UPLO: str = "L", *, subset_by_index: Indices = None, subset_by_value: Interval = None
+    a: Array,
+    UPLO: str = "L",
+    *,
+    b: Array = None,
+    type: int = 1,
+    subset_by_index: Indices = None,
+    subset_by_value: Interval = None,
 ) -> Array:
     """The eigenvalues of `eigh`."""
-    return _eigh(a, UPLO, False, False, subset_by_index, subset_by_value)[0]
+    return _eigh(a, UPLO, False, False, b, type, subset_by_index, subset_by_value)[0]
 
 
-def eigvalsh_ex(a: Array, UPLO: str = "L", *, subset_by_index: Indices = None) -> EigenvaluesEx:
+def eigvalsh_ex(
+    a: Array, UPLO: str = "L", *, b: Array = None, type: int = 1, subset_by_index: Indices = None
+) -> EigenvaluesEx:
     """As `eigvalsh`, with a `Status` for each matrix last, in place of an exception."""
-    return EigenvaluesEx(*_eigh(a, UPLO, False, True, subset_by_index, None))
+    return EigenvaluesEx(*_eigh(a, UPLO, False, True, b, type, subset_by_index, None))
 
 
 def _eigh(
-    a: Array, uplo: str, with_vectors: bool, info: bool, by_index: Indices, by_value: Interval
+    a: Array,
+    uplo: str,
+    with_vectors: bool,
+    info: bool,
+    b: Array,
+    kind: int,
+    by_index: Indices,
+    by_value: Interval,
 ) -> list[Array]:
     if uplo not in ("L", "U", "l", "u"):
         raise ValueError(f"UPLO must be 'L' or 'U', not {uplo!r}")
-    framework, matrices = read_matrices(a, square=True)
-    interval = None if by_value is None else checked_interval(matrices, by_value, by_index)
-    if by_index is None:
-        results = framework.solve("eigh", (matrices,), (uplo in "Uu", with_vectors), info)
+    if b is None:
+        framework, matrices = read_matrices(a, square=True)
+        operands: tuple[Array, ...] = (matrices,)
     else:
-        options = (uplo in "Uu", *positions(matrices, by_index), with_vectors)
-        results = framework.solve("eigh_subset", (matrices,), options, info)
+        framework, matrices, metrics = read_pair(a, b)
+        each(lambda metric: check_matrices(metric, square=True), metrics)
+        operands = with_one_batch(framework, matrices, metrics)
+    interval = None if by_value is None else checked_interval(operands[0], by_value, by_index)
+    name, options = eigh_routine(matrices, uplo in "Uu", with_vectors, b is not None, kind, by_index)
+    results = framework.solve(name, operands, options, info)
     return keep_subclass(a, results if interval is None else within(interval, results))
 
 

@@ -49,6 +49,12 @@ def _as_numbers(array: Array) -> Array:
     return array.astype(complex if any(map(np.iscomplexobj, array.flat)) else float)
 
 
+def solve_as_given(name: str, operands: Sequence[Array], options: Sequence[Any]) -> list[Array]:
+    """For arrays of one of `TYPES`, which is also the type that it computes in."""
+    follow_torch_threads()
+    return _core.solve(routine(name, *options, False), tuple(map(_addressable, operands)), PLAIN_CALL)
+
+
 class NumPy(Framework):
     def convert(self, value: object, like: Array) -> Array:
         if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):

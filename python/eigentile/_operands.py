@@ -79,3 +79,26 @@ def read_matrices(a: Any, square: bool) -> tuple[Framework, Array]:
         array = framework.convert(a, a)
     check_matrices(array, square)
     return framework, array if array.dtype in framework.solver_types else framework.promote([array])[0]
+
+
+def read_pair(a: Any, b: Any) -> tuple[Framework, Array, Array]:
+    """Square matrices, and as many other matrices or vectors."""
+    if is_matrix_list(a, b):
+        if len(a) != len(b):
+            raise LinAlgError(f"Incompatible dimensions: lists of {len(a)} and {len(b)} matrices")
+        framework, arrays = read_operands([*a, *b])
+        for array in arrays[: len(a)]:
+            check_matrices(array, square=True)
+        return framework, arrays[: len(a)], arrays[len(a) :]
+    framework, (a, b) = read_operands((a, b))
+    check_matrices(a, square=True)
+    return framework, a, b
+
+
+def with_one_batch(framework: Framework, a: Array, b: Array) -> tuple[Array, Array]:
+    """Broadcasts stacks against each other, with no copy."""
+    if type(a) is list or a.shape[:-2] == b.shape[:-2]:
+        return a, b
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    a, b = (framework.xp.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (a, b))
+    return a, b

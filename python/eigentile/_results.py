@@ -94,3 +94,4 @@ class Status(IntEnum):
     NO_CONVERGENCE = 2
     STALLED = 5
     NOT_POSITIVE_DEFINITE = 7
+    SINGULAR = 8

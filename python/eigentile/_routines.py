@@ -8,22 +8,29 @@ from ._results import Status
 
 FUNCTIONS = ("matrix_exph", "matrix_logh", "matrix_powerh", "matrix_sqrth")
 OPTIONS: dict[str, tuple[str, ...]] = {
+    "cholesky": ("upper",),
+    "cond": (),
     "eig": ("vectors",),
     "eigh": ("upper", "vectors"),
+    "eigh_pencil": ("upper", "type", "begin", "end", "vectors"),
     "eigh_subset": ("upper", "begin", "end", "vectors"),
     "lstsq": ("rcond", "values"),
     "matmul": (),
+    "matrix_rank": ("atol", "rcond", "hermitian", "epsilon"),
+    "pinv": ("atol", "rcond", "hermitian", "epsilon"),
     "polar": (),
+    "q_from_raw": ("full",),
     "qr": ("full", "vectors"),
     "qr_raw": (),
+    "solve_triangular": ("upper", "unit_diagonal"),
     "svd": ("full", "vectors"),
     "svd_top": ("end", "vectors"),
 } | dict.fromkeys(FUNCTIONS, ("exponent", "shift", "noise"))
 
 
 def library_name(name: str) -> str:
-    """To the library, a subset is an option of the whole decomposition."""
-    return {"eigh_subset": "eigh", "svd_top": "svd"}.get(name, name)
+    """To the library, these are the whole decomposition with further options or operands."""
+    return {"eigh_pencil": "eigh", "eigh_subset": "eigh", "svd_top": "svd"}.get(name, name)
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +50,10 @@ def first_failure(name: str, statuses: list[int], is_batch: bool = True) -> _err
     for member, status in enumerate(statuses):
         if status != Status.OK:
             subject = f"member {member}" if is_batch else "the input"
-            error = _FAILURES[status][0](f"{library_name(name)}: {subject} {_FAILURES[status][1]}")
+            kind, cause = _FAILURES[status]
+            if name == "eigh_pencil" and kind is _errors.NotPositiveDefinite:
+                cause = f"has a b that {cause}"
+            error = kind(f"{library_name(name)}: {subject} {cause}")
             error.member = member if is_batch else None
             return error
     return None
@@ -53,5 +63,6 @@ _FAILURES: dict[int, tuple[type[_errors.Error], str]] = {
     Status.NON_FINITE: (_errors.NonFiniteInput, "contains NaN or Inf"),
     Status.NO_CONVERGENCE: (_errors.NumericalError, "made an iteration fail to converge"),
     Status.NOT_POSITIVE_DEFINITE: (_errors.NotPositiveDefinite, "is not positive definite"),
+    Status.SINGULAR: (_errors.SingularMatrix, "is singular"),
     Status.STALLED: (_errors.ResourceError, "met a GPU kernel that gave up waiting for its other blocks"),
 }

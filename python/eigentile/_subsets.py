@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from operator import index
+from typing import Any
 
 from ._errors import InvalidArgument
 from ._framework import by_part, first
@@ -16,7 +17,7 @@ def _least_order(a: Array) -> int:
     return min(orders)
 
 
-def positions(a: Array, subset_by_index: Sequence[int]) -> tuple[int, int]:
+def _positions(a: Array, subset_by_index: Sequence[int]) -> tuple[int, int]:
     """SciPy's first and last position, as the first and one past the last."""
     low, high = map(index, subset_by_index)
     if not 0 <= low <= high < _least_order(a):
@@ -24,6 +25,20 @@ def positions(a: Array, subset_by_index: Sequence[int]) -> tuple[int, int]:
             f"subset_by_index must have 0 <= first <= last < {_least_order(a)}, but is ({low}, {high})"
         )
     return low, high + 1
+
+
+def eigh_routine(
+    a: Array, upper: bool, with_vectors: bool, has_b: bool, kind: int, by_index: Indices
+) -> tuple[str, tuple[Any, ...]]:
+    """The name and the options of the one that these keywords ask for."""
+    if kind not in (1, 2, 3):
+        raise InvalidArgument(f"type must be 1, 2 or 3, not {kind}")
+    if by_index is None and not has_b:
+        return "eigh", (upper, with_vectors)
+    subset = (0, None) if by_index is None else _positions(a, by_index)
+    if has_b:
+        return "eigh_pencil", (upper, index(kind), *subset, with_vectors)
+    return "eigh_subset", (upper, *subset, with_vectors)
 
 
 def top_count(a: Array, k: int) -> int:

@@ -38,6 +38,7 @@ std::exception_ptr failure_for(Fault fault, const std::string& operation) noexce
                                           ": a factorisation broke down or an iteration did not converge");
     case Fault::not_positive_definite:
       return make_failure<NotPositiveDefinite>(operation, ": the input is not positive definite");
+    case Fault::singular: return make_failure<SingularMatrix>(operation, ": the input is singular");
     case Fault::stalled: break;
   }
   return make_failure<ResourceError>(operation, ": a GPU kernel gave up waiting for its other blocks");

@@ -46,6 +46,30 @@ TEST_P(CSolvers, EigvalshReadsTheTriangleAndGivesTheSubset) {
   EXPECT_TRUE(close(w[0], Dense{{2}}, 1e-15));
 }
 
+TEST_P(CSolvers, TrianglesPencilsAndRanks) {
+  const PaddedArray<double> a({Dense{{4, 2}, {2, 2}}}, device());
+  const PaddedArray<double> l(1, 2, 2, device()), x(1, 2, 2, device()), w(1, 2, 1, device());
+  ASSERT_TRUE(succeeds(eigentile_cholesky(1, a, EIGENTILE_LOWER, l, nullptr)));
+  EXPECT_TRUE(close(l[0], Dense{{2, 0}, {1, 1}}, 1e-15));
+  ASSERT_TRUE(succeeds(eigentile_solve_triangular(1, l, EIGENTILE_LOWER, 0, a, x, nullptr)));
+  EXPECT_TRUE(close(x[0], Dense{{2, 1}, {0, 1}}, 1e-15));
+  ASSERT_TRUE(succeeds(eigentile_generalized_eigh(1, a, a, 1, EIGENTILE_UPPER, w, nullptr, nullptr)));
+  EXPECT_TRUE(close(w[0], Dense{{1}, {1}}, 1e-14));
+  ASSERT_TRUE(succeeds(eigentile_pinv(1, a, 0, -1, x, nullptr)));
+  EXPECT_TRUE(close(x[0], Dense{{0.5, -0.5}, {-0.5, 1}}, 1e-14));
+
+  const PaddedArray<double> flat({Dense{{3, 0}, {0, 0}}}, device());
+  const PaddedArray<double> condition(1, 1, 1, device());
+  ASSERT_TRUE(succeeds(eigentile_cond(1, a, condition, nullptr)));
+  EXPECT_TRUE(close(condition[0], Dense{{(3 + std::sqrt(5)) / (3 - std::sqrt(5))}}, 1e-14));
+  const Matrix<Index> rank(1, 1, device());
+  const eigentile_array of_rank{rank.data(), EIGENTILE_INT64, 1, 1, 0, 0, device().is_gpu() ? 1 : 0, 0};
+  ASSERT_TRUE(succeeds(eigentile_matrix_rank(1, flat, 0, -1, &of_rank, nullptr)));
+  EXPECT_EQ(to_vector(rank)[0], 1);
+  EXPECT_TRUE(fails(eigentile_solve_triangular(1, flat, EIGENTILE_UPPER, 0, a, x, nullptr),
+                    EIGENTILE_SINGULAR_MATRIX, "singular"));
+}
+
 TEST_P(CSolvers, FunctionsPolarAndTop) {
   const PaddedArray<double> a({Dense{{0, 4}, {1, 0}}}, device());
   const PaddedArray<double> x(1, 2, 2, device()), p(1, 2, 2, device()), s(1, 1, 1, device());

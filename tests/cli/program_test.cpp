@@ -122,6 +122,20 @@ TEST_F(Program, SavesThinFactorsUnlessAskedForSquareOnes) {
   EXPECT_EQ(saved_shape("r.npy"), Shape(3, 2));
 }
 
+TEST_F(Program, SolvesGeneralizedEigenproblems) {
+  const std::string a = scratch.write("a.txt", "2 0\n0 12\n");
+  const std::string b = scratch.write("b.txt", "2 0\n0 4\n");
+  expect_near(printed(run_program({"eigh", a, b, "--values"})), {{1}, {3}});
+  expect_near(printed(run_program({"eigh", a, b, "--type", "2", "--subset", "1:2", "--values"})), {{48}});
+  for (const char* type : {"1", "2", "3"})
+    EXPECT_LT(run_program({"eigh", a, b, "--type", type, "--out", out}).figures("residual").at(0), 50);
+  EXPECT_EQ(saved_shape("v.npy"), Shape(2, 2));
+  expect_refusal(run_program({"eigh", a, scratch.write("c.txt", "1 2\n2 1\n")}), 1,
+                 "b that is not positive definite");
+  expect_refusal(run_program({"eigh", a, scratch.write("d.txt", "5\n")}), 2, "one size");
+  expect_refusal(run_program({"eigh", a, "--type", "2"}), 2, "--type");
+}
+
 TEST_F(Program, GivesTheTopTripletsAndThePolarFactors) {
   expect_near(printed(run_program({"svd", tall, "--top", "1", "--values"})), {{5}});
   const ProgramRun top = run_program({"svd", tall, "--top", "1", "--out", out});

@@ -104,7 +104,7 @@ TEST_P(Elementwise, Substitute) {
         generate(12, 12, [&](Index i, Index j) { return i < j ? noise(i, j) : (i == j ? 8.0 : 0.0); });
     const Dense b = random<T>(12, 3, 2);
     const auto x = input<T>(b);
-    run<Substitute<T>>(Op::adjoint, input<T>(r), x);
+    run<Substitute<T>>(Op::adjoint, blas::Diagonal::stored, input<T>(r), x);
     EXPECT_TRUE(close(adjoint(r) * widen(x), b, 20 * epsilon<T>));
   });
 }

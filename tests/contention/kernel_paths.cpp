@@ -62,6 +62,11 @@ Batch<T> batch(Index count, Index rows, Index cols, Entries entries = Entries::g
 }
 
 template <class T>
+Batch<T> definite(Index count, Index order) {
+  return matrix_powerh(batch<T>(count, order, order), 2, {.shift = 4 * std::sqrt(order)});
+}
+
+template <class T>
 Matrix<T> cholesky_of_gram(const Matrix<T>& a) {
   const TiledMatrix<T> gram = async::matmul(a.view().adjoint(), a.view());
   cholesky_on_gpu(gram);
@@ -134,6 +139,12 @@ std::vector<KernelPath> kernel_paths() {
       PATH(polar(a, on), batch<T>(200, 12, 20)),
       PATH(matrix_powerh(a, 3, {}, on), batch<T>(3, 500, 500)),
       PATH(matrix_exph(a, {}, on), batch<T>(400, 50, 50)),
+      PATH(pinv(a, {}, on), batch<T>(200, 20, 12)),
+      PATH(cond(a, on), batch<T>(3, 300, 300)),
+      PATH(cholesky(a, Triangle::lower, on), definite<T>(300, 40)),
+      PATH(solve_triangular(a, b, {}, on), definite<T>(300, 40), batch<T>(300, 40, 7)),
+      PATH(eigh(a, b, {.type = 3}, on), batch<T>(200, 30, 30), definite<T>(200, 30)),
+      PATH(eigh(a, b, {}, on), batch<T>(1, 700, 700), definite<T>(1, 700)),
 
       PATH(eigh(a, {}, on), batch<T>(3, 500, 500)),
       PATH(eigh(a, {}, on), batch<T>(10, 800, 800)),

@@ -50,6 +50,17 @@ void solve_other_problems(Index order, Device device, const Inspection& after, c
   const auto [u, p] = polar(narrow<T>(tall, device), execution);
   EXPECT_TRUE(close(widen(u) * widen(p), tall, tolerance));
 
+  EXPECT_TRUE(close(widen(pinv(narrow<T>(tall, device), {}, execution)) * tall,
+                    identity(tall.cols(), tall.cols()), tolerance));
+  const Matrix<T> metric =
+      matrix_powerh(stored.view().transposed(), 2, {.shift = 4 * std::sqrt(order)}, execution);
+  const Dense l = widen(cholesky(metric, Triangle::lower, execution));
+  EXPECT_TRUE(close(l * adjoint(l), widen(metric), tolerance));
+  for (const int type : {1, 2}) {
+    const Dense x = widen(eigh(stored.view().transposed(), metric, {type}, execution).vectors);
+    EXPECT_TRUE(close(adjoint(x) * widen(metric) * x, identity(order, order), tolerance));
+  }
+
   const auto factors = qr_factor(narrow<T>(tall, device), execution);
   const Dense rotated =
       widen(apply_q(factors, Side::right, Op::none, narrow<T>(adjoint(tall), device), execution));

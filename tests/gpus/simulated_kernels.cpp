@@ -25,6 +25,8 @@ void run_as_kernel(const TaskBody& body, std::span<const Address> addresses, std
     fault = Fault::non_finite;
   } catch (const NotPositiveDefinite&) {
     fault = Fault::not_positive_definite;
+  } catch (const SingularMatrix&) {
+    fault = Fault::singular;
   } catch (const NumericalError&) {
     fault = Fault::numerical;
   }

@@ -4,7 +4,8 @@ target_link_libraries(solver_properties PUBLIC test_support)
 add_executable(solver_test
   accuracy_test.cpp bad_input_test.cpp every_kernel_test.cpp functions_test.cpp hard_cases_test.cpp hostile_matrices.cpp
   huge_test.cpp interface_test.cpp into_test.cpp least_squares_test.cpp property_test.cpp published_data_test.cpp
-  raw_qr_test.cpp same_bits_test.cpp small_qr_test.cpp small_values_test.cpp switches_test.cpp)
+  pinv_test.cpp raw_qr_test.cpp regions_test.cpp triangular_test.cpp
+  same_bits_test.cpp small_qr_test.cpp small_values_test.cpp switches_test.cpp)
 target_link_libraries(solver_test PRIVATE solver_properties)
 
 add_executable(planted_error_test planted_error_test.cpp)

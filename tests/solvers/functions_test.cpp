@@ -1,22 +1,10 @@
 // Top triplets, polar factors and functions of a Hermitian matrix, on hostile matrices and by every way in.
-#include "tests/batch/members.hpp"
-#include "tests/solvers/hostile_matrices.hpp"
+#include "tests/solvers/composed_solvers.hpp"
 
 namespace eigentile::test {
 namespace {
 
-constexpr double limit = 50;
-
-/// The planner's choice, the tiled algorithm whole, and with ragged tiles.
-const std::array executions{Execution{}, Execution{.tiling = Tiling{}}, Execution{.tiling = Tiling{37, 20}}};
-
-double size_of(const Dense& a) { return static_cast<double>(std::max(a.rows(), a.cols())); }
-
-testing::AssertionResult is_near(const Dense& actual, const Dense& expected, double epsilon) {
-  const double scale = unit_scale(expected);
-  return within(limit, norm(scale * actual - scale * expected),
-                size_of(expected) * norm(scale * expected) * epsilon);
-}
+using namespace composed;
 
 testing::AssertionResult is_hermitian(const Dense& a) { return close(a, adjoint(a), 0); }
 
@@ -43,20 +31,6 @@ testing::AssertionResult valid_top(const Dense& a, const Dense& u, const Dense& 
 
 testing::AssertionResult valid_root(const Dense& a, const Dense& root, double epsilon) {
   return all_of({is_near(root * root, a, epsilon), is_hermitian(root)});
-}
-
-/// Exact in T, at each of the scales in turn.
-template <class T>
-Members hostile(Index count, Index rows, Index cols, bool semidefinite = false) {
-  std::mt19937 random(static_cast<unsigned>(rows * cols));
-  const std::vector<double> scales = test_scales<T>();
-  Members members;
-  for (Index k = 0; k < count; ++k) {
-    Dense a = hostile_matrix({rows, cols, is_complex<T>, false, epsilon<T>}, random).entries;
-    if (semidefinite) a = hermitian_part(a * adjoint(a));
-    members.push_back(widen(narrow<T>(scales[k % scales.size()] / 64 * unit_scale(a) * a)));
-  }
-  return members;
 }
 
 using Functions = BackendTest;

@@ -37,10 +37,11 @@ struct Array {
   std::vector<Axis> axes{};
   /// Keeps the elements alive, unless it is null.
   Buffer owner{};
-  /// For an input that is a TiledMatrix, in place of `data`.
-  StoragePtr tiled{};
+  /// For an input that is a Region, in place of `data`. If `conjugated`, the input is its adjoint.
+  Block tiled{};
   Rank rank = Rank::matrix;
 
+  bool is_tiled() const { return tiled.storage != nullptr; }
   bool empty() const { return rows == 0 || cols == 0; }
   std::vector<Index> shape() const { return extents_of(axes); }
   /// With no axes.
@@ -84,9 +85,20 @@ Array array_of(const Matrix<T>& a) {
   return array_of(a.view(), {}, a.buffer());
 }
 template <class T>
-Array array_of(const TiledMatrix<T>& a) {
-  return {nullptr, type_of<T>, a.rows(), a.cols(),           1, a.rows(), a.device(),
-          false,   {},         {},       a.untyped().storage};
+Array array_of(const Region<T>& a) {
+  Array array{nullptr, type_of<T>, a.rows(), a.cols(), 1, a.rows()};
+  if (!a.untyped().storage) return array;
+  array.device = layout_of(*a.untyped().storage).device;
+  array.tiled = a.untyped();
+  return array;
+}
+template <class T>
+Array array_of(const Adjoint<T>& a) {
+  Array array = array_of(a.of);
+  std::swap(array.rows, array.cols);
+  std::swap(array.row_stride, array.col_stride);
+  array.conjugated = true;
+  return array;
 }
 template <class T>
 Array array_of(const BatchView<T>& a) {

@@ -9,15 +9,6 @@
 
 namespace eigentile::detail {
 
-template <class A>
-struct ElementOfInput {
-  using Type = typename A::Element;
-};
-template <class Member>
-struct ElementOfInput<std::vector<Member>> : ElementOfInput<Member> {};
-template <class A>
-using ElementOf = typename ElementOfInput<A>::Type;
-
 /// Becomes the holder that it initialises, with no copy of the elements.
 template <class Result>
 struct Held {
@@ -59,6 +50,9 @@ struct AsOne {
     return Held<Result>{results[number]};
   }
 };
+
+/// Reads the only result, which has the input's type.
+using AsMatrix = AsOne<std::type_identity_t, 0>;
 
 template <class Reader, ArrayInput A, class... More>
 auto solve_as(const Routine& routine, const Execution& execution, Statuses* statuses, const A& a,

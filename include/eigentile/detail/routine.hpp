@@ -31,6 +31,14 @@ struct Options {
   /// How far below zero rounding may have put an eigenvalue, relative to the norm. By default the square root
   /// of the type's epsilon.
   std::optional<double> noise{};
+  /// Of a generalized eigenproblem.
+  int type = 1;
+  bool unit_diagonal = false;
+  /// For pinv and matrix_rank, whose relative tolerance is `rcond`.
+  double atol = 0;
+  bool hermitian = false;
+  /// For their default tolerance, if the input has been widened from a type with this epsilon.
+  std::optional<double> epsilon{};
 };
 
 struct Routine {

@@ -62,7 +62,7 @@ void potrf(const CpuContext&, Triangle triangle, Tile<T> a) {
   if (a.empty()) return;
   int info = 0;
   for_type<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_)(flag(triangle), Int(a.rows), a.data, Int(a.ld), &info, 1);
-  if (info != 0) throw NumericalError("potrf: the matrix is not positive definite");
+  if (info != 0) throw NotPositiveDefinite("potrf: the matrix is not positive definite");
 }
 
 #define INSTANTIATE(T)                                                                             \

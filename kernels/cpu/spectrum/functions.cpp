@@ -11,6 +11,11 @@ void apply_function(const CpuContext&, SpectralFunction function, Tile<const R> 
   }
 }
 
+template <class R>
+void summarize(const CpuContext&, const SummarizeMember<R>& summary) {
+  for (Index member = 0; member < summary.members(); ++member) summary(0, member);
+}
+
 template <class T>
 void scale_columns(const CpuContext&, View<const T> first, Index member_stride, const Real<T>* weights,
                    Tile<T> scaled) {
@@ -34,7 +39,8 @@ void mirror_lower(const CpuContext&, Tile<T> members) {
 
 #define INSTANTIATE_REAL(R)                                                                    \
   template void apply_function<R>(const CpuContext&, SpectralFunction, Tile<const R>, Tile<R>, \
-                                  batch::StatusRow);
+                                  batch::StatusRow);                                           \
+  template void summarize<R>(const CpuContext&, const SummarizeMember<R>&);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE_REAL)
 
 #define INSTANTIATE(T)                                                                              \

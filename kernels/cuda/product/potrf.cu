@@ -10,7 +10,7 @@ namespace {
 using namespace kernels;
 
 __global__ void report_breakdown(const int* info, Fault* fault) {
-  if (*info != 0) *fault = Fault::numerical;
+  if (*info != 0 && *fault == Fault::none) *fault = Fault::not_positive_definite;
 }
 
 }  // namespace

@@ -29,6 +29,11 @@ void apply_function(const CudaContext& context, SpectralFunction function, Tile<
   for_each_entry(context, values.rows, values.cols, ApplyToEntry<R>{function, values, weights, statuses});
 }
 
+template <class R>
+void summarize(const CudaContext& context, const SummarizeMember<R>& summary) {
+  for_each_entry(context, 1, summary.members(), summary);
+}
+
 template <class T>
 void scale_columns(const CudaContext& context, View<const T> first, Index member_stride,
                    const Real<T>* weights, Tile<T> scaled) {
@@ -43,7 +48,8 @@ void mirror_lower(const CudaContext& context, Tile<T> members) {
 
 #define INSTANTIATE_REAL(R)                                                                     \
   template void apply_function<R>(const CudaContext&, SpectralFunction, Tile<const R>, Tile<R>, \
-                                  batch::StatusRow);
+                                  batch::StatusRow);                                            \
+  template void summarize<R>(const CudaContext&, const SummarizeMember<R>&);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE_REAL)
 
 #define INSTANTIATE(T)                                                                               \

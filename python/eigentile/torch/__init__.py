@@ -14,7 +14,7 @@ from torch import Tensor
 
 from .. import _linalg, _results
 from .._framework import each
-from .._subsets import Indices, Interval, checked_interval, positions, top_count, within
+from .._subsets import Indices, Interval, checked_interval, eigh_routine, top_count, within
 from . import _operators, _tensors
 from ._arguments import (
     Matrices,
@@ -25,8 +25,22 @@ from ._arguments import (
     is_upper,
     one,
     read_matrices,
+    read_pair,
     refuse_for_lists,
+    stands_in,
     write,
+)
+from ._composed import (
+    cholesky,
+    cholesky_ex,
+    cond,
+    cond_ex,
+    matrix_rank,
+    matrix_rank_ex,
+    pinv,
+    pinv_ex,
+    solve_triangular,
+    solve_triangular_ex,
 )
 from ._framework import TYPES, widen_half
 from ._functions import (
@@ -41,19 +55,14 @@ from ._functions import (
     polar,
     polar_ex,
 )
+from ._operator import BY_NAME
 
 __all__ = [
-    "matrix_exph",
-    "matrix_exph_ex",
-    "matrix_logh",
-    "matrix_logh_ex",
-    "matrix_powerh",
-    "matrix_powerh_ex",
-    "matrix_sqrth",
-    "matrix_sqrth_ex",
-    "polar",
-    "polar_ex",
     "LinAlgError",
+    "cholesky",
+    "cholesky_ex",
+    "cond",
+    "cond_ex",
     "eig",
     "eig_ex",
     "eigh",
@@ -65,8 +74,24 @@ __all__ = [
     "lstsq",
     "lstsq_ex",
     "matmul",
+    "matrix_exph",
+    "matrix_exph_ex",
+    "matrix_logh",
+    "matrix_logh_ex",
+    "matrix_powerh",
+    "matrix_powerh_ex",
+    "matrix_rank",
+    "matrix_rank_ex",
+    "matrix_sqrth",
+    "matrix_sqrth_ex",
+    "pinv",
+    "pinv_ex",
+    "polar",
+    "polar_ex",
     "qr",
     "qr_ex",
+    "solve_triangular",
+    "solve_triangular_ex",
     "svd",
     "svd_ex",
     "svdvals",
@@ -77,83 +102,108 @@ LinAlgError = torch.linalg.LinAlgError
 _types: Any = torch.return_types
 
 
+@stands_in
 def eigh(
-    A: Matrices,
+    input: Matrices,
     UPLO: str = "L",
     *,
+    b: Matrices | None = None,
+    type: int = 1,
     subset_by_index: Indices = None,
     subset_by_value: Interval = None,
     out: Out = None,
 ) -> Any:
     """(eigenvalues, eigenvectors) of a symmetric or Hermitian matrix, of which one triangle is read.
 
-    `subset_by_index=(first, last)` includes both, and `subset_by_value=(low, high)` only the second.
+    The further keywords are those of `eigentile.eigh`.
     """
-    return _types.linalg_eigh(_eigh(A, UPLO, True, False, subset_by_index, subset_by_value, out))
+    return _types.linalg_eigh(_eigh(input, UPLO, True, False, b, type, subset_by_index, subset_by_value, out))
 
 
-def eigh_ex(A: Matrices, UPLO: str = "L", *, subset_by_index: Indices = None) -> _results.EigenEx:
-    """As `eigh`, with `info`."""
-    return _results.EigenEx(*_eigh(A, UPLO, True, True, subset_by_index, None, None))
-
-
-def eigvalsh(
-    A: Matrices,
+def eigh_ex(
+    input: Matrices,
     UPLO: str = "L",
     *,
+    b: Matrices | None = None,
+    type: int = 1,
+    subset_by_index: Indices = None,
+) -> _results.EigenEx:
+    """As `eigh`, with `info`."""
+    return _results.EigenEx(*_eigh(input, UPLO, True, True, b, type, subset_by_index, None, None))
+
+
+@stands_in
+def eigvalsh(
+    input: Matrices,
+    UPLO: str = "L",
+    *,
+    b: Matrices | None = None,
+    type: int = 1,
     subset_by_index: Indices = None,
     subset_by_value: Interval = None,
     out: Tensor | None = None,
 ) -> Any:
     """The eigenvalues of `eigh`, ascending."""
-    return _eigh(A, UPLO, False, False, subset_by_index, subset_by_value, one(out))[0]
+    return _eigh(input, UPLO, False, False, b, type, subset_by_index, subset_by_value, one(out))[0]
 
 
-def eigvalsh_ex(A: Matrices, UPLO: str = "L", *, subset_by_index: Indices = None) -> _results.EigenvaluesEx:
+def eigvalsh_ex(
+    input: Matrices,
+    UPLO: str = "L",
+    *,
+    b: Matrices | None = None,
+    type: int = 1,
+    subset_by_index: Indices = None,
+) -> _results.EigenvaluesEx:
     """As `eigvalsh`, with `info`."""
-    return _results.EigenvaluesEx(*_eigh(A, UPLO, False, True, subset_by_index, None, None))
+    return _results.EigenvaluesEx(*_eigh(input, UPLO, False, True, b, type, subset_by_index, None, None))
 
 
 def _eigh(
-    matrices: Matrices,
+    a: Matrices,
     uplo: str,
     with_vectors: bool,
     info: bool,
+    b: Matrices | None,
+    kind: int,
     by_index: Indices,
     by_value: Interval,
     out: Out,
 ) -> Sequence[Any]:
-    a, upper = read_matrices(matrices, square=True), is_upper(uplo)
-    if by_value is not None:
-        interval = checked_interval(a, by_value, by_index)
-        if type(a) is list:
-            refuse_for_lists(out)
-        return deliver(within(interval, call(_operators.eigh, None, a, upper, with_vectors, info)), out)
-    if by_index is not None:
-        return call(_operators.eigh_subset, out, a, upper, *positions(a, by_index), with_vectors, info)
-    return call(_operators.eigh, out, a, upper, with_vectors, info)
+    operands = (read_matrices(a, square=True),) if b is None else read_pair(a, b, square=True)
+    name, options = eigh_routine(operands[0], is_upper(uplo), with_vectors, b is not None, kind, by_index)
+    if by_value is None:
+        return call(BY_NAME[name], out, *operands, *options, info)
+    for operand in operands:
+        interval = checked_interval(operand, by_value, by_index)
+    if type(operands[0]) is list:
+        refuse_for_lists(out)
+    return deliver(within(interval, call(BY_NAME[name], None, *operands, *options, info)), out)
 
 
-def eig(A: Matrices, *, out: Out = None) -> Any:
+@stands_in
+def eig(input: Matrices, *, out: Out = None) -> Any:
     """(eigenvalues, eigenvectors), both complex, of any square matrix."""
-    return _types.linalg_eig(call(_operators.eig, out, read_matrices(A, square=True), True, False))
+    return _types.linalg_eig(call(_operators.eig, out, read_matrices(input, square=True), True, False))
 
 
-def eig_ex(A: Matrices) -> _results.EigenEx:
+def eig_ex(input: Matrices) -> _results.EigenEx:
     """As `eig`, with `info`."""
-    return _results.EigenEx(*call(_operators.eig, None, read_matrices(A, square=True), True, True))
+    return _results.EigenEx(*call(_operators.eig, None, read_matrices(input, square=True), True, True))
 
 
-def eigvals(A: Matrices, *, out: Tensor | None = None) -> Any:
+@stands_in
+def eigvals(input: Matrices, *, out: Tensor | None = None) -> Any:
     """The eigenvalues of `eig`."""
-    return call(_operators.eig, one(out), read_matrices(A, square=True), False, False)[0]
+    return call(_operators.eig, one(out), read_matrices(input, square=True), False, False)[0]
 
 
-def eigvals_ex(A: Matrices) -> _results.EigenvaluesEx:
+def eigvals_ex(input: Matrices) -> _results.EigenvaluesEx:
     """As `eigvals`, with `info`."""
-    return _results.EigenvaluesEx(*call(_operators.eig, None, read_matrices(A, square=True), False, True))
+    return _results.EigenvaluesEx(*call(_operators.eig, None, read_matrices(input, square=True), False, True))
 
 
+@stands_in
 def svd(
     A: Matrices,
     full_matrices: bool = True,
@@ -171,6 +221,7 @@ def svd_ex(A: Matrices, full_matrices: bool = True, *, k: int | None = None) -> 
     return _results.SVDEx(*_svd(A, bool(full_matrices), True, True, k, None))
 
 
+@stands_in
 def svdvals(
     A: Matrices, *, k: int | None = None, driver: str | None = None, out: Tensor | None = None
 ) -> Any:
@@ -192,6 +243,7 @@ def _svd(
     return call(_operators.svd_top, out, a, top_count(a, k), with_vectors, info)
 
 
+@stands_in
 def qr(A: Matrices, mode: str = "reduced", *, out: Out = None) -> Any:
     """(Q, R). `mode` is "reduced", "complete", or "r" for an empty Q."""
     return _types.linalg_qr(deliver(_qr(A, mode, False, out), out))
@@ -210,8 +262,9 @@ def _qr(matrices: Matrices, mode: str, info: bool, out: Out = None) -> Sequence[
     return (each(lambda x: x.new_empty(0), a), *outputs) if mode == "r" else outputs
 
 
+@stands_in
 def lstsq(
-    A: Matrices, B: Matrices, rcond: float | None = None, *, driver: str | None = None, out: Out = None
+    input: Matrices, b: Matrices, rcond: float | None = None, *, driver: str | None = None, out: Out = None
 ) -> Any:
     """(solution, residuals, rank, singular_values), on any device.
 
@@ -225,24 +278,24 @@ def lstsq(
     with_values = driver in ("gelsd", "gelss")
     if driver == "gels":
         rcond = 0.0
-    if not isinstance(A, Tensor):
+    if not isinstance(input, Tensor):
         refuse_for_lists(out)
-        return _types.linalg_lstsq(_linalg.solve_lstsq(read_matrices(A), B, rcond, False, with_values))
-    x, residuals, rank, s = _lstsq(A, B, rcond, with_values, False, out)
+        return _types.linalg_lstsq(_linalg.solve_lstsq(read_matrices(input), b, rcond, False, with_values))
+    x, residuals, rank, s = _lstsq(input, b, rcond, with_values, False, out)
     if not with_values:
         s = s.reshape(0)
-    if A.shape[-2] <= A.shape[-1] or (
-        _tensors.can_read(rank) and not _linalg.has_full_rank(rank, A.shape[-1])
+    if input.shape[-2] <= input.shape[-1] or (
+        _tensors.can_read(rank) and not _linalg.has_full_rank(rank, input.shape[-1])
     ):
         residuals = residuals.reshape(-1)[:0]
     return _types.linalg_lstsq(deliver((x, residuals, rank, s), out))
 
 
-def lstsq_ex(A: Matrices, B: Matrices, rcond: float | None = None) -> _results.LstsqEx:
+def lstsq_ex(input: Matrices, b: Matrices, rcond: float | None = None) -> _results.LstsqEx:
     """As `lstsq`, with `info`. No shape depends on the data: a tall matrix has residuals at any rank."""
-    if not isinstance(A, Tensor):
-        return _linalg.lstsq_ex(read_matrices(A), B, rcond)
-    return _results.LstsqEx(*_lstsq(A, B, rcond, True, True))
+    if not isinstance(input, Tensor):
+        return _linalg.lstsq_ex(read_matrices(input), b, rcond)
+    return _results.LstsqEx(*_lstsq(input, b, rcond, True, True))
 
 
 def _lstsq(
@@ -266,6 +319,7 @@ def _lstsq(
     return (x[..., 0] if is_vector else x, *rest)
 
 
+@stands_in
 def matmul(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The product of `torch.matmul`. Neither it nor its gradient expands a broadcast operand.
 

@@ -1,7 +1,8 @@
 """Checks the arguments of the functions with PyTorch's interface, and delivers their results to `out`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor
@@ -12,6 +13,41 @@ from ._operator import Operator
 
 Matrices = Tensor | Sequence[Tensor]
 Out = Sequence[Tensor] | None
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def stands_in(function: Function) -> Function:
+    """For the function of that name in torch.linalg, which gets the tensors that the library cannot read.
+
+    PyTorch's manual calls the matrices A and B where some of its functions want `input` and `b`. Both work.
+    """
+    original = getattr(torch.linalg, function.__name__)
+    has_sides = function.__name__ == "lstsq"
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not args:
+            args = tuple([kwargs.pop(name) for name in ("input", "A") if name in kwargs])
+        if has_sides and "B" in kwargs:
+            kwargs["b"] = kwargs.pop("B")
+        for x in args[:2]:
+            if isinstance(x, Tensor) and (
+                x.layout != torch.strided or not (x.is_cpu or x.is_cuda or x.is_meta)
+            ):
+                return original(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    return cast(Function, call)
+
+
+def read_pair(a: Matrices, b: Matrices, square: bool = False) -> tuple[Any, Any]:
+    """Square matrices, and others of their type and height."""
+    a, b = read_matrices(a, square=True), read_matrices(b, square)
+    if isinstance(a, Tensor) != isinstance(b, Tensor):
+        raise TypeError("expected two Tensors or two lists")
+    if isinstance(a, Tensor) and isinstance(b, Tensor) and (a.dtype != b.dtype or a.shape[-1] != b.shape[-2]):
+        raise RuntimeError(f"A of {a.dtype}, {a.shape} does not fit B of {b.dtype}, {b.shape}")
+    return a, b
 
 
 def read_matrices(a: Matrices, square: bool = False) -> Any:
@@ -57,10 +93,10 @@ def call(operator: Operator, out: Out, *args: Any) -> Sequence[Tensor]:
 
 def write(operator: Operator, out: Sequence[Tensor | None] | None, *args: Any) -> Sequence[Tensor]:
     """The results, each in its place in `out` if the library can write there."""
+    operands = args[: operator.operands]
     if type(args[0]) is list:
         refuse_for_lists(out)
-        return FRAMEWORK.solve(operator.name, args[:1], args[1:-1], args[-1])
-    operands = args[: operator.operands]
+        return FRAMEWORK.solve(operator.name, operands, args[operator.operands : -1], args[-1])
     if not out or not _tensors.may_bypass_operators(operands):
         return operator(*args)
     targets = [x if x is not None and _tensors.may_be_written(x, operands) else None for x in out]

@@ -21,13 +21,24 @@ class NotPositiveDefinite(_errors.NotPositiveDefinite, NumericalError):
     pass
 
 
+class SingularMatrix(_errors.SingularMatrix, NumericalError):
+    pass
+
+
 class OutOfMemory(_errors.OutOfMemory, torch.OutOfMemoryError):
     pass
 
 
 _CLASSES = {
     cls.__bases__[0]: cls
-    for cls in (InvalidArgument, NonFiniteInput, NumericalError, NotPositiveDefinite, OutOfMemory)
+    for cls in (
+        InvalidArgument,
+        NonFiniteInput,
+        NumericalError,
+        NotPositiveDefinite,
+        SingularMatrix,
+        OutOfMemory,
+    )
 }
 
 

@@ -18,11 +18,11 @@ def column_major(like: Tensor, rows: int, cols: int, dtype: torch.dtype | None =
     return like.new_empty((*like.shape[:-2], cols, rows), dtype=dtype).mT
 
 
-def _vectors(like: Tensor, length: int, dtype: torch.dtype) -> Tensor:
+def vectors(like: Tensor, length: int, dtype: torch.dtype) -> Tensor:
     return like.new_empty((*like.shape[:-2], length), dtype=dtype)
 
 
-def _real_type(a: Tensor) -> torch.dtype:
+def real_type(a: Tensor) -> torch.dtype:
     return torch.float32 if a.dtype in (torch.float32, torch.complex64) else torch.float64
 
 
@@ -77,11 +77,11 @@ class Eigh(Decomposition):
 
     def results(self, a: Tensor, upper: bool, with_vectors: bool) -> list[Tensor]:
         n = a.shape[-1]
-        return [_vectors(a, n, _real_type(a)), column_major(a, n, n)][: 1 + with_vectors]
+        return [vectors(a, n, real_type(a)), column_major(a, n, n)][: 1 + with_vectors]
 
 
 class Subset(Solver):
-    """Some of a decomposition's values and vectors.
+    """Some of a decomposition's values and vectors, or what follows from them.
 
     Their derivatives need all the others, so a call that may be differentiated computes the whole.
     """
@@ -91,9 +91,9 @@ class Subset(Solver):
         """The outputs, by the operator of the whole decomposition."""
 
     def __call__(self, *args: Any, dispatched: bool = False) -> Outputs:
-        if may_be_differentiated(args[0]):
+        if may_be_differentiated(args[0]) or may_be_differentiated(args[self.operands - 1]):
             return self.from_whole(*args, dispatched=dispatched)
-        return self.route(args, dispatched)
+        return super().__call__(*args, dispatched=dispatched)
 
     def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
         raise RuntimeError(f"eigentile::{self.name} was traced from a tensor that needed no gradient")
@@ -108,7 +108,7 @@ class EighSubset(Subset):
 
     def results(self, a: Tensor, upper: bool, begin: int, end: int, with_vectors: bool) -> list[Tensor]:
         count = end - begin
-        return [_vectors(a, count, _real_type(a)), column_major(a, a.shape[-1], count)][: 1 + with_vectors]
+        return [vectors(a, count, real_type(a)), column_major(a, a.shape[-1], count)][: 1 + with_vectors]
 
     def from_whole(
         self, a: Tensor, upper: bool, begin: int, end: int, with_vectors: bool, info: bool, dispatched: bool
@@ -123,7 +123,7 @@ class SvdTop(Subset):
     schema = "(Tensor a, int k, bool with_vectors, bool info) -> Tensor[]"
 
     def results(self, a: Tensor, k: int, with_vectors: bool) -> list[Tensor]:
-        s = _vectors(a, k, _real_type(a))
+        s = vectors(a, k, real_type(a))
         return [column_major(a, a.shape[-2], k), s, column_major(a, k, a.shape[-1])] if with_vectors else [s]
 
     def from_whole(self, a: Tensor, k: int, with_vectors: bool, info: bool, dispatched: bool) -> Outputs:
@@ -142,7 +142,7 @@ class Eig(Decomposition):
     def results(self, a: Tensor, with_vectors: bool) -> list[Tensor]:
         n = a.shape[-1]
         dtype = torch.promote_types(a.dtype, torch.complex64)
-        return [_vectors(a, n, dtype), column_major(a, n, n, dtype)][: 1 + with_vectors]
+        return [vectors(a, n, dtype), column_major(a, n, n, dtype)][: 1 + with_vectors]
 
     def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
         (gradient,) = super().backward(ctx, saved[1:], grads)
@@ -160,7 +160,7 @@ class Svd(Decomposition):
     def results(self, a: Tensor, full: bool, with_vectors: bool) -> list[Tensor]:
         m, n = a.shape[-2:]
         k = torch.sym_min(m, n)
-        s = _vectors(a, k, _real_type(a))
+        s = vectors(a, k, real_type(a))
         if not with_vectors:
             return [s]
         return [column_major(a, m, m if full else k), s, column_major(a, n if full else k, n)]
@@ -177,20 +177,10 @@ class Qr(Decomposition):
         return [column_major(a, m, k), column_major(a, k, n)][0 if with_vectors else 1 :]
 
 
-class Lstsq(Solver):
-    name = "lstsq"
-    schema = "(Tensor a, Tensor b, float? rcond, bool with_values, bool info) -> Tensor[]"
-    operands = 2
-    saves_operands = True
+class PairSolver(Solver):
+    """It has two operands, whose batches are broadcast."""
 
-    def results(self, a: Tensor, b: Tensor, rcond: float | None, with_values: bool) -> list[Tensor]:
-        m, n = a.shape[-2:]
-        return [
-            column_major(a, n, b.shape[-1]),
-            _vectors(a, b.shape[-1] if m > n else 0, _real_type(a)),
-            a.new_empty(a.shape[:-2], dtype=torch.int64),
-            _vectors(a, torch.sym_min(m, n) if with_values else 0, _real_type(a)),
-        ]
+    operands = 2
 
     def __call__(self, *args: Any, dispatched: bool = False) -> Outputs:
         a, b, *options = args
@@ -198,6 +188,21 @@ class Lstsq(Solver):
             batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
             a, b = a.expand(*batch, -1, -1), b.expand(*batch, -1, -1)
         return self.route((a, b, *options), dispatched)
+
+
+class Lstsq(PairSolver):
+    name = "lstsq"
+    schema = "(Tensor a, Tensor b, float? rcond, bool with_values, bool info) -> Tensor[]"
+    saves_operands = True
+
+    def results(self, a: Tensor, b: Tensor, rcond: float | None, with_values: bool) -> list[Tensor]:
+        m, n = a.shape[-2:]
+        return [
+            column_major(a, n, b.shape[-1]),
+            vectors(a, b.shape[-1] if m > n else 0, real_type(a)),
+            a.new_empty(a.shape[:-2], dtype=torch.int64),
+            vectors(a, torch.sym_min(m, n) if with_values else 0, real_type(a)),
+        ]
 
     def backward(self, ctx: Any, saved: Sequence[Tensor], grads: Gradients) -> Gradients:
         (a, b, x, _, rank), (gx, g_residuals, _, gs), rcond = saved[:5], grads[:4], ctx.options[0]
@@ -214,14 +219,14 @@ class Lstsq(Solver):
             if g_residuals is not None:
                 gx = gx + truncation.residual_slope() * g_residuals[..., None, :]
             further.append(truncation.backward(gx))
-        ga, gb = _lstsq_derivatives.lstsq_backward(a, b, x, rank, pinv(a, rcond)[0], gx, g_residuals)
+        ga, gb = _lstsq_derivatives.lstsq_backward(a, b, x, rank, fit_inverse(a, rcond)[0], gx, g_residuals)
         return sum(further, ga), gb
 
     def forward_derivative(self, ctx: Any, saved: Sequence[Tensor], tangents: Gradients) -> Gradients:
         (a, b, x, residuals, rank, values), rcond = saved[:6], ctx.options[0]
         da, db = (torch.zeros_like(y) if dy is None else dy for y, dy in zip((a, b), tangents, strict=True))
         u, s, vh = thin_svd(a)
-        dx, d_residuals = _lstsq_derivatives.lstsq_forward(a, b, x, rank, pinv(a, rcond)[0], da, db)
+        dx, d_residuals = _lstsq_derivatives.lstsq_forward(a, b, x, rank, fit_inverse(a, rcond)[0], da, db)
         if rcond:
             truncation = Truncation(u, s, vh, rank, b)
             dx = dx + truncation.forward(da)
@@ -230,14 +235,14 @@ class Lstsq(Solver):
         return [dx, d_residuals.narrow(-1, 0, residuals.shape[-1]), None, ds, *[None] * (len(saved) - 6)]
 
 
-class Pinv(Operator):
+class FitInverse(Operator):
     """The pseudo-inverse and the rank, for the derivatives of `Lstsq`.
 
     It comes from the solver, so it keeps the columns that the solver keeps, and is as accurate at any scaling
     of them. An SVD would be neither. A matrix that is not finite gives NaN.
     """
 
-    name = "pinv"
+    name = "fit_inverse"
     schema = "(Tensor a, float? rcond) -> Tensor[]"
     saves_operands = True
 
@@ -316,5 +321,5 @@ class Matmul(Operator):
         return self(x, y)[0].reshape(shape)
 
 
-eigh, eig, svd, qr, lstsq, pinv, matmul = Eigh(), Eig(), Svd(), Qr(), Lstsq(), Pinv(), Matmul()
+eigh, eig, svd, qr, lstsq, fit_inverse, matmul = Eigh(), Eig(), Svd(), Qr(), Lstsq(), FitInverse(), Matmul()
 eigh_subset, svd_top = EighSubset(), SvdTop()

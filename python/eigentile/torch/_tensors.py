@@ -12,6 +12,7 @@ from torch._C import (
     _is_tracing,
     _len_torch_dispatch_stack,
 )
+from torch._C._autograd import _profiler_enabled
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 from torch.utils.dlpack import to_dlpack
@@ -99,6 +100,9 @@ def run(
         if out:
             call = _core.Call(0, True, True, _get_deterministic_algorithms(), None, Outputs(False, out))
     try:
-        return tuple(_core.solve(routine(name, *args[operands:]), exported, call))
+        if not _profiler_enabled():
+            return tuple(_core.solve(routine(name, *args[operands:]), exported, call))
+        with torch.profiler.record_function(f"eigentile::{name}"):
+            return tuple(_core.solve(routine(name, *args[operands:]), exported, call))
     except Error as error:
         raise translate(error) from None

@@ -20,7 +20,8 @@ static_assert(sizeof(Fault) == sizeof(Status) && int(Fault::none) == int(Status:
               int(Fault::non_finite) == int(Status::non_finite) &&
               int(Fault::numerical) == int(Status::no_convergence) &&
               int(Fault::stalled) == int(Status::stalled) &&
-              int(Fault::not_positive_definite) == int(Status::not_positive_definite));
+              int(Fault::not_positive_definite) == int(Status::not_positive_definite) &&
+              int(Fault::singular) == int(Status::singular));
 
 /// cuBLAS chooses its kernels by this, so it depends on the sizes alone. The most is what it asks for.
 std::size_t cublas_workspace_bytes(const Placement& placement) {

@@ -1,0 +1,8 @@
+set.seed(1)
+a <- matrix(rnorm(200 * 150), 200)
+s <- svd(a)
+stopifnot(max(abs(s$u %*% (s$d * t(s$v)) - a)) < 1e-12)
+e <- eigen(crossprod(a))
+stopifnot(max(abs(e$values - s$d^2)) < 1e-10, max(abs(crossprod(e$vectors) - diag(150))) < 1e-12)
+z <- eigen(crossprod(a) + 0i)
+stopifnot(max(abs(z$values - e$values)) < 1e-10)
