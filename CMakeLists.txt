@@ -3,6 +3,7 @@ project(eigentile VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Dense QR, symmetric eigen and SVD as task graphs on CPUs and GPUs")
 
 set(EIGENTILE_CUDA AUTO CACHE STRING "Build for GPUs: ON, OFF, or AUTO for whenever a CUDA toolkit is found")
+set(EIGENTILE_MPI AUTO CACHE STRING "Build libeigentile_mpi: ON, OFF, or AUTO for whenever MPI is found")
 option(EIGENTILE_BUILD_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -44,6 +45,11 @@ set_target_properties(eigentile PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH TRUE LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
 
 add_subdirectory(lapack_api)
+add_custom_target(eigentile_libraries DEPENDS eigentile eigentile_lapack)
+if(eigentile_built_with_mpi)
+  add_subdirectory(mpi)
+  add_dependencies(eigentile_libraries eigentile_mpi)
+endif()
 
 if(EIGENTILE_BUILD_TESTS)
   enable_testing()

@@ -14,10 +14,20 @@ add_library(eigentile_cli_accuracy STATIC accuracy.cpp)
 target_link_libraries(eigentile_cli_accuracy PUBLIC eigentile::eigentile)
 eigentile_may_include(eigentile_cli_accuracy PUBLIC cli)
 
-add_executable(eigentile_cli
-  arguments.cpp demo.cpp info.cpp main.cpp operand.cpp print.cpp progress_line.cpp reading.cpp solve.cpp top.cpp)
-target_link_libraries(eigentile_cli PRIVATE eigentile_io eigentile_cli_accuracy CLI11::CLI11)
+add_library(eigentile_cli_shared STATIC arguments.cpp print.cpp)
+target_link_libraries(eigentile_cli_shared PUBLIC eigentile_io PRIVATE CLI11::CLI11)
+
+add_executable(eigentile_cli demo.cpp info.cpp main.cpp operand.cpp progress_line.cpp reading.cpp solve.cpp top.cpp)
+target_link_libraries(eigentile_cli PRIVATE eigentile_cli_shared eigentile_cli_accuracy)
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(eigentile_cli PROPERTIES OUTPUT_NAME eigentile INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS eigentile_cli)
+
+if(eigentile_built_with_mpi)
+  add_executable(eigentile_mpi_cli mpi/files.cpp mpi/main.cpp)
+  target_link_libraries(eigentile_mpi_cli PRIVATE eigentile_cli_shared eigentile::mpi)
+  set_target_properties(eigentile_mpi_cli PROPERTIES
+    OUTPUT_NAME eigentile-mpi INSTALL_RPATH "$ORIGIN/${bin_to_lib}" INSTALL_RPATH_USE_LINK_PATH TRUE)
+  install(TARGETS eigentile_mpi_cli)
+endif()

@@ -31,3 +31,10 @@ install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/NOTICE" DES
 install(FILES "${eigentile_starpu_prefix}/COPYING.LGPL" DESTINATION "${eigentile_doc_dir}/starpu")
 install(DIRECTORY "${CMAKE_CURRENT_LIST_DIR}/starpu" DESTINATION "${eigentile_doc_dir}"
         FILES_MATCHING PATTERN "*.patch")
+
+# A component of its own, so that no other user of the package needs MPI.
+if(eigentile_built_with_mpi)
+  install(TARGETS eigentile_mpi EXPORT eigentile_mpi_targets)
+  install(EXPORT eigentile_mpi_targets NAMESPACE eigentile:: FILE eigentile-mpi-targets.cmake
+          DESTINATION "${eigentile_package_dir}")
+endif()

@@ -1,9 +1,14 @@
 // An algorithm of your own: four codelets and the textbook loop. Its tasks run on the library's scheduler,
-// on CPUs and GPUs, within the same budget as the built-in solvers.
+// on CPUs and GPUs, within the same budget as the built-in solvers. On several machines only the matrix
+// changes.
 #include <algorithm>
 #include <cmath>
 #include <eigentile/eigentile.hpp>
 #include <iostream>
+
+#ifdef WITH_MPI
+#include <eigentile/mpi.hpp>
+#endif
 
 namespace {
 
@@ -55,9 +60,7 @@ Report cholesky(const TiledMatrix<double>& a) {
   return operation.wait();
 }
 
-}  // namespace
-
-int main() {
+int run() {
   // The factor of min(i, j) is a triangle of ones.
   constexpr Index n = 1000;
   const Matrix<double> a(n, n);
@@ -65,7 +68,11 @@ int main() {
     for (Index i = 0; i < n; ++i) a(i, j) = static_cast<double>(std::min(i, j) + 1);
   }
 
+#ifdef WITH_MPI
+  const TiledMatrix<double> tiles = mpi::scatter(MPI_COMM_WORLD, a, 0, {.rows = 192, .cols = 192});
+#else
   const TiledMatrix<double> tiles(a, {.rows = 192, .cols = 192});
+#endif
   const Report report = cholesky(tiles);
   const Matrix<double> l = tiles.get();
 
@@ -76,4 +83,18 @@ int main() {
   std::cout << report.cpu_tasks << " tasks on the CPU and " << report.gpu_tasks << " on the GPU in "
             << report.seconds << " s; sum of the errors in L: " << error << '\n';
   return error < 1e-6 ? 0 : 1;
+}
+
+}  // namespace
+
+int main() {
+#ifdef WITH_MPI
+  int threads = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threads);
+  const int status = run();
+  MPI_Finalize();
+  return status;
+#else
+  return run();
+#endif
 }

@@ -28,8 +28,16 @@ if(EIGENTILE_PREBUILT)
   # A build folder has only the generated header.
   set_target_properties(eigentile::eigentile PROPERTIES IMPORTED_LOCATION "${library}" IMPORTED_SONAME "${soname}"
     INTERFACE_INCLUDE_DIRECTORIES "${EIGENTILE_PREBUILT}/include;${repository}/include")
+  cmake_path(REPLACE_FILENAME library libeigentile_mpi.so OUTPUT_VARIABLE link)
+  if(EXISTS "${link}")
+    file(REAL_PATH "${link}" mpi_library)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${mpi_library}")
+  endif()
 else()
   add_subdirectory("${repository}" library EXCLUDE_FROM_ALL)
+  if(TARGET eigentile_mpi)
+    set(mpi_library "$<TARGET_FILE:eigentile_mpi>")
+  endif()
   get_directory_property(cuda_major DIRECTORY "${repository}" DEFINITION CUDAToolkit_VERSION_MAJOR)
 endif()
 if(NOT cuda_major)
@@ -39,8 +47,8 @@ endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_DOMAIN eigentile NB_SUPPRESS_WARNINGS NOMINSIZE
-  binding/arrays.cpp binding/call.cpp binding/framework_memory.cpp binding/module.cpp binding/reports.cpp
-  binding/settings.cpp binding/xla.cpp)
+  binding/arrays.cpp binding/call.cpp binding/framework_memory.cpp binding/module.cpp binding/mpi.cpp
+  binding/reports.cpp binding/settings.cpp binding/xla.cpp)
 # Only its headers are used, so it is not imported.
 execute_process(COMMAND "${Python_EXECUTABLE}" -c
                         "from importlib.metadata import distribution as d; print(d('jaxlib').locate_file('jaxlib/include'))"
@@ -59,14 +67,22 @@ install(FILES "${PROJECT_BINARY_DIR}/_build.py" DESTINATION eigentile)
 # A wheel cannot hold links, so the library goes in once, under the name that the loader asks for.
 install(FILES "$<TARGET_FILE:eigentile::eigentile>" DESTINATION eigentile
         RENAME "$<TARGET_SONAME_FILE_NAME:eigentile::eigentile>")
-# A build folder's library has empty entries in its search path, and those stand for the working directory.
+if(mpi_library)
+  install(FILES "${mpi_library}" DESTINATION eigentile RENAME libeigentile_mpi.so)
+  if(TARGET eigentile_mpi)
+    add_dependencies(_core eigentile_mpi)
+  endif()
+endif()
+# A build folder's libraries have empty entries in their search paths, and those stand for the working directory.
 install(CODE [[
   cmake_policy(SET CMP0007 NEW)
-  set(library "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/eigentile/$<TARGET_SONAME_FILE_NAME:eigentile::eigentile>")
-  file(READ_ELF "${library}" RUNPATH entries)
-  list(FILTER entries INCLUDE REGEX "^/")
-  list(JOIN entries ":" search_path)
-  file(RPATH_SET FILE "${library}" NEW_RPATH "${search_path}")
+  file(GLOB libraries "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/eigentile/libeigentile*")
+  foreach(library ${libraries})
+    file(READ_ELF "${library}" RUNPATH entries)
+    list(FILTER entries INCLUDE REGEX "^/")
+    list(JOIN entries ":" search_path)
+    file(RPATH_SET FILE "${library}" NEW_RPATH "${search_path}")
+  endforeach()
 ]])
 
 # StarPU is linked in, so its licence and our changes to it travel with the wheel.

@@ -3,7 +3,7 @@ eigentile_may_include(eigentile_runtime INTERFACE runtime)
 
 # Each folder can include only itself and those before it.
 set(roots)
-foreach(folder os config cores memory gpu trace data place explain graph executors api)
+foreach(folder os config cores memory gpu trace data place explain graph ranks executors api)
   eigentile_include_root(runtime/${folder} root)
   list(APPEND roots "${root}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)

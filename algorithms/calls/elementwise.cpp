@@ -41,7 +41,7 @@ void combine(const char* name, T alpha, const Array& a, T beta, const Region<T>&
   Operation operation(name, a.device.is_gpu() ? a.device : layout.device, execution);
   Source<T> term = Source<T>{Region<T>(a.tiled)}.adjoint(a.conjugated);
   if (alpha != T{} && a.tiled.storage == b.untyped().storage) {
-    const TiledMatrix<T> copy(a.rows, a.cols, layout.tiling, a.device);
+    const TiledMatrix<T> copy(make_like(a, layout.tiling));
     submit_tiles<T, Out>(operation, 1, term, 0, copy);
     term = {copy};
   }

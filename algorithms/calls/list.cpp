@@ -3,6 +3,7 @@
 #include <map>
 
 #include "algorithms/calls/solver_call.hpp"
+#include "algorithms/ranks/calls.hpp"
 
 namespace eigentile::detail {
 
@@ -71,6 +72,7 @@ ListResults solve_list(const Routine& routine, Members members, const Execution&
     if (statuses != nullptr) statuses->clear();
     return {};
   }
+  if (execution.ranks) return divide_list(routine, members, execution, statuses, provider);
   const std::unique_ptr<Solver> solver = solver_for(routine, members[0].size(), members[0][0].type);
   ListResults answer{group_by_shape(*solver, members), {}};
   const Call call(members[0][0].device, execution, completion_for(routine, {}, statuses));

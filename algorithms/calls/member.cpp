@@ -56,9 +56,9 @@ StartedMember::StartedMember(const Solver& solver, const Problem& problem, const
             : GraphBuilder(solver.name, call,
                            workload_as_one_task(*problem.in_chunk, locations, inputs, results), options);
 
-  const bool suits_one_task =
-      (graph.plan().one_task || (problem.prefers_chunk && !call.execution().tiling)) &&
-      std::ranges::all_of(results, is_packed);
+  const bool suits_one_task = (graph.plan().one_task || (problem.prefers_chunk && !call.execution().tiling &&
+                                                         call.round == nullptr)) &&
+                              std::ranges::all_of(results, is_packed);
   if (!shape || (problem.in_chunk && suits_one_task && std::ranges::none_of(inputs, &Array::empty))) {
     results_ = solve_as_one_task(solver, graph, inputs, results);
   } else {

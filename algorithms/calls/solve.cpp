@@ -2,6 +2,7 @@
 #include "algorithms/calls/member.hpp"
 #include "algorithms/calls/solver_call.hpp"
 #include "algorithms/matmul/matmul.hpp"
+#include "algorithms/ranks/calls.hpp"
 
 namespace eigentile::detail {
 
@@ -25,6 +26,21 @@ void solve_one(const Solver& solver, const Problem& problem, const Call& call, s
   if (status != Status::ok) raise_first(solver, {status}, inputs[0].shape());
 }
 
+std::vector<Block> start_call(const Routine& routine, std::span<const Array> inputs, const Call& call) {
+  if (is_product(routine, inputs)) return {start_product(inputs.first<2>(), call)};
+  const std::unique_ptr<Solver> solver = solver_for(routine, inputs.size(), inputs[0].type);
+  const Problem problem = checked_problem(*solver, inputs, inputs[0]);
+  if (call.round != nullptr && !problem.tiled)
+    throw InvalidArgument(std::string(solver->name) + " cannot take a distributed matrix");
+  std::vector<Array> results;
+  results.reserve(problem.results.size());
+  for (const ResultShape& result : problem.results) {
+    const Array layout = layout_of(result, call.data(), {});
+    results.push_back(call.round != nullptr ? layout : new_result(call, layout));
+  }
+  return StartedMember(*solver, problem, call, inputs, results).release();
+}
+
 }  // namespace
 
 std::vector<Array> describe(const Routine& routine, std::span<const Array> inputs) {
@@ -41,6 +57,10 @@ std::vector<Array> describe(const Routine& routine, std::span<const Array> input
 
 std::vector<Array> solve(const Routine& routine, std::span<const Array> inputs, const Execution& execution,
                          Statuses* statuses, const Provider& provider) {
+  if (ranks_of(inputs))
+    throw InvalidArgument("a distributed matrix needs the calls of eigentile::mpi or eigentile::async");
+  if (execution.ranks && !is_product(routine, inputs))
+    return divide_batch(routine, inputs, execution, statuses, provider);
   const Completion completion = completion_for(routine, inputs, statuses);
   if (is_product(routine, inputs))
     return {multiply(inputs.first<2>(), routine.options.row_major, execution, completion, provider)};
@@ -72,15 +92,10 @@ std::vector<Array> solve(const Routine& routine, std::span<const Array> inputs, 
 }
 
 std::vector<Block> start(const Routine& routine, std::span<const Array> inputs, const Execution& execution) {
-  if (is_product(routine, inputs)) return {start_product(inputs.first<2>(), execution)};
-  const std::unique_ptr<Solver> solver = solver_for(routine, inputs.size(), inputs[0].type);
-  const Problem problem = checked_problem(*solver, inputs, inputs[0]);
-  const Call call(inputs[0].device, execution, Completion::future);
-  std::vector<Array> results;
-  results.reserve(problem.results.size());
-  for (const ResultShape& result : problem.results)
-    results.push_back(new_result(call, layout_of(result, call.data(), {})));
-  return StartedMember(*solver, problem, call, inputs, results).release();
+  std::vector<Block> results;
+  call_on_owners(routine, inputs, execution,
+                 [&](const Call& call) { results = start_call(routine, inputs, call); });
+  return results;
 }
 
 }  // namespace eigentile::detail

@@ -5,6 +5,7 @@
 #include "algorithms/graph/checks.hpp"
 #include "runtime/executors/start.hpp"
 #include "runtime/place/cost_model.hpp"
+#include "runtime/ranks/round.hpp"
 
 namespace eigentile::algorithms {
 
@@ -27,7 +28,8 @@ GraphBuilder::GraphBuilder(const char* name, const Call& call, const Shape& shap
 GraphBuilder::GraphBuilder(const char* name, const Call& call, const runtime::Workload& workload,
                            const runtime::StreamOptions& options)
     : graph_(runtime::start_operation(name, call, workload, options)),
-      may_read_back_(call.completion() == runtime::Completion::on_return),
+      may_read_back_(call.completion() == runtime::Completion::on_return || call.round != nullptr),
+      round_(call.round),
       stream_(call.execution().stream) {
   if (!placement().gpu_first) token_.emplace();
 }
@@ -73,9 +75,13 @@ void GraphBuilder::submit_fused() {
 
 void GraphBuilder::wait_for_fewer_tasks_than(Index count) { graph_->wait_for_fewer_tasks_than(count); }
 
-bool GraphBuilder::has_succeeded_so_far() {
+detail::Buffer GraphBuilder::elements_so_far(const detail::Block& matrix) {
+  graph_->executor().replicate(*graph_, matrix);
   wait_for_fewer_tasks_than(1);
-  return !graph_->has_failed();
+  if (graph_->has_failed()) return nullptr;
+  runtime::Traffic traffic;
+  return round_ != nullptr ? matrix.storage->fetch(runtime::Area::of(matrix), traffic)
+                           : detail::fetch(*matrix.storage);
 }
 
 void GraphBuilder::keep(const detail::Block& matrix) {
@@ -99,6 +105,11 @@ detail::Block GraphBuilder::make_workspace(const detail::Layout& layout,
 detail::Block GraphBuilder::result(const Array& array, Tiling tiling,
                                    std::optional<Distribution> distribution) const {
   const detail::Layout layout{array.rows, array.cols, bytes_of(array.type), tiling, array.device};
+  if (round_ != nullptr) {
+    detail::Block matrix = make_workspace(layout, distribution);
+    round_->name(matrix);
+    return matrix;
+  }
   detail::Block matrix = runtime::make_matrix(with_plans_tiles(layout), {array.owner, array.data},
                                               array.cols > 1 ? array.col_stride : array.rows, false);
   redistribute(matrix, distribution.value_or(plan_.distribution));

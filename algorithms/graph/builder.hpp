@@ -30,8 +30,9 @@ bool is_pending(const detail::Block& matrix);
 /// Changes the owners of a matrix for the tasks that follow.
 void redistribute(const detail::Block& matrix, const Distribution& distribution);
 
-/// Workspace is reserved here, as the graph is submitted, unless the GPUs hold windows. Of several GPUs, the
-/// owner of the largest block that a task writes runs it. By default a matrix has the plan's distribution.
+/// Workspace is reserved here, as the graph is submitted, unless the GPUs hold windows. Of several GPUs or
+/// ranks, the owner of the largest block that a task writes runs it. By default a matrix has the plan's
+/// distribution.
 class GraphBuilder {
  public:
   GraphBuilder(const char* name, const Call& call, const Shape& shape,
@@ -62,9 +63,10 @@ class GraphBuilder {
   /// failed.
   template <class T>
   std::vector<T> read_back(const TiledMatrix<T>& column) {
-    if (!has_succeeded_so_far()) return {};
+    const detail::Buffer elements = elements_so_far(column.untyped());
+    if (!elements) return {};
     std::vector<T> entries(column.rows());
-    detail::copy_bytes(entries.data(), Device::host(), column.get().data(), column.device(),
+    detail::copy_bytes(entries.data(), Device::host(), elements.get(), column.device(),
                        entries.size() * sizeof(T), stream_);
     return entries;
   }
@@ -75,7 +77,8 @@ class GraphBuilder {
     return TiledMatrix<T>(make_workspace({rows, cols, sizeof(T), tiling, {}}, distribution));
   }
 
-  /// Tiles over a column-major array on the data's device, which the operation is to fill.
+  /// Tiles over a column-major array on the data's device, which the operation is to fill. On several ranks
+  /// it is a new distributed matrix of that size.
   detail::Block result(const Array& array, Tiling tiling = {},
                        std::optional<Distribution> distribution = {}) const;
 
@@ -107,12 +110,14 @@ class GraphBuilder {
 
  private:
   void submit_fused();
-  bool has_succeeded_so_far();
+  /// Null if the operation has failed.
+  detail::Buffer elements_so_far(const detail::Block& matrix);
   detail::Layout with_plans_tiles(detail::Layout layout) const;
   detail::Block make_workspace(const detail::Layout& layout, std::optional<Distribution> distribution) const;
 
   const std::shared_ptr<runtime::Graph> graph_;
   const bool may_read_back_;
+  runtime::Round* const round_;
   const Stream stream_;
   Plan plan_;
   /// Null unless tasks are being fused.

@@ -1,5 +1,6 @@
 #include "algorithms/graph/plan.hpp"
 
+#include <bit>
 #include <cmath>
 #include <eigentile/error.hpp>
 
@@ -148,6 +149,7 @@ void cut_for_windows(Plan& plan, const Shape& shape, const runtime::Placement& p
 void distribute_over_gpus(Plan& plan, const Shape& shape, const runtime::Placement& placement) {
   const auto gpus = static_cast<Index>(placement.gpu_count());
   const Index order = std::max<Index>(std::min(shape.rows, shape.cols), 1);
+  plan.owners = gpus;
   plan.by_columns = plan.slab != whole;
   // The kernel that applies the bulges' reflectors fills a GPU only with thousands of columns.
   plan.vector_slab = round_up(ceil_div(order, gpus), plan.slab);
@@ -184,6 +186,44 @@ Plan plan_for_tiling(Tiling tiling, const Plan& otherwise) {
   plan.applied_sweeps = 4 * plan.slab;
   plan.applied_reflectors = round_up(plan.slab, band_width);
   plan.whole_levels = false;
+  return plan;
+}
+
+/// From nothing that one rank has and another lacks.
+Plan plan_for_ranks(const Shape& shape, const runtime::RanksInCommon& ranks, std::optional<Tiling> tiling) {
+  const Index order = std::max<Index>(std::min(shape.rows, shape.cols), 1);
+  const bool by_rows = is_distributed_by_rows(shape, ranks.count);
+  Plan plan = plan_for_cpus(shape, ranks.count * std::max<Index>(ranks.cores, 1));
+  if (ranks.gpu_first) {
+    plan.slab = std::max<Index>(shape.cols / (8 * ranks.count), 64);
+    plan.panel = plan.applied_reflectors = 256;
+    plan.chase_steps = whole;
+    plan.leaf = 1024;
+  }
+  // So that no block of reflectors spans two ranks' slabs.
+  plan.slab = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(plan.slab)));
+  for (Index* width : {&plan.panel, &plan.applied_reflectors, &plan.leaf})
+    *width = std::min(*width, plan.slab);
+  if (ranks.gpu_first) plan.chase_sweeps = plan.applied_sweeps = plan.slab;
+  if (by_rows) plan.domain = std::min(plan.domain, ceil_div(std::max<Index>(shape.rows, 1), ranks.count));
+  const Index planned_domain = plan.domain;
+  if (tiling) plan = plan_for_tiling(*tiling, plan);
+  if (shape.decides_rank) plan.domain = std::min(plan.domain, planned_domain);
+
+  plan.on_ranks = true;
+  plan.owners = ranks.count;
+  plan.one_stage_order = 0;
+  plan.by_columns = plan.slab != whole;
+  plan.terms = plan.uncut_columns = plan.vector_slab = plan.slab;
+  if (ranks.gpu_first && !tiling) plan.vector_slab = round_up(ceil_div(order, ranks.count), plan.slab);
+  plan.columns_together = round_up(ceil_div(order, 2), plan.slab);
+  plan.gathered_rows = 512;
+  plan.distribution =
+      by_rows ? runtime::Distribution{.rows = plan.domain} : runtime::Distribution{.cols = plan.slab};
+  plan.vector_distribution = by_rows ? plan.distribution : runtime::Distribution{.cols = plan.vector_slab};
+  // The band passes from rank to rank, and each chases a few sweeps and keeps their reflectors.
+  plan.band_distribution = {.cols = plan.slab, .follows_tasks = true};
+  plan.sweep_distribution = {.cols = round_up(band_width, plan.chase_sweeps)};
   return plan;
 }
 
@@ -270,6 +310,7 @@ Index most_members_in_lockstep(const Shape& shape, Index multiprocessors) {
 }
 
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling) {
+  if (placement.ranks.count > 0) return plan_for_ranks(shape, placement.ranks, tiling);
   Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement.gpu_limits())
                                   : plan_for_cpus(shape, placement.cores);
   if (placement.gpu != nullptr)

@@ -65,7 +65,9 @@ struct Plan {
   /// A chain of short GPU tasks is fused into tasks of about this length. Zero leaves them alone.
   double fused_seconds = 0;
 
-  // For several GPUs, and for one that cannot hold the problem.
+  // For several GPUs or ranks, and for a GPU that cannot hold the problem.
+  /// How many own the parts of a matrix.
+  Index owners = 1;
   /// The tasks of reductions and merges keep to one slab of columns each, so that only panels travel.
   bool by_columns = false;
   runtime::Distribution distribution{};
@@ -80,6 +82,16 @@ struct Plan {
   Index gathered_rows = whole;
   /// The columns that one task takes if it needs them whole.
   Index uncut_columns = whole;
+
+  // For several ranks. Each must receive a panel once, and not once for each of its slabs.
+  bool on_ranks = false;
+  /// The terms that are added to all of a product before the next are.
+  Index terms = whole;
+  /// The columns of a merge that are formed in one pass over its halves. Zero for a slab's.
+  Index columns_together = 0;
+  /// Of the band, and of the chase's reflectors, unless they have the usual one.
+  std::optional<runtime::Distribution> band_distribution{};
+  std::optional<runtime::Distribution> sweep_distribution{};
 };
 
 /// Beyond this ratio of rows to columns, the SVD starts with a QR factorisation.

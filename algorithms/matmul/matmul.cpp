@@ -73,15 +73,17 @@ void submit_tiles(GraphBuilder& graph, const MatmulPlan& plan, const Contraction
                                                   Distribution{plan.tile.rows, c.cols()})
                              : c;
   graph.stage("multiply");
-  for (const Range cols : split(c.cols(), plan.tile.cols)) {
-    for (const Range rows : split(c.rows(), plan.tile.rows)) {
-      for (Index turn = 0; const Range inner : split(loops.inner.extent, plan.depth)) {
-        const Index first_col = turn % plan.partial_sums * c.cols();
-        for (const Piece& piece : pieces_of(loops, rows, cols, inner)) {
-          submit_piece(graph, piece, a, b, sums.block(rows, shifted(piece.columns, first_col)),
-                       turn >= plan.partial_sums);
+  for (const Range pass : split(loops.inner.extent, plan.pass)) {
+    for (const Range cols : split(c.cols(), plan.tile.cols)) {
+      for (const Range rows : split(c.rows(), plan.tile.rows)) {
+        for (const Range inner : split(pass, plan.depth)) {
+          const Index turn = inner.begin / plan.depth;
+          const Index first_col = turn % plan.partial_sums * c.cols();
+          for (const Piece& piece : pieces_of(loops, rows, cols, inner)) {
+            submit_piece(graph, piece, a, b, sums.block(rows, shifted(piece.columns, first_col)),
+                         turn >= plan.partial_sums);
+          }
         }
-        ++turn;
       }
     }
   }
@@ -105,7 +107,7 @@ detail::Block contract(GraphBuilder& graph, const Call& call, Contraction loops,
   const MatmulPlan plan = make_plan(loops, element_type<T>, graph.placement(), call.execution().tiling);
   const Distribution owners =
       plan.partial_sums > 1 ? Distribution{} : Distribution{plan.tile.rows, plan.tile.cols};
-  const TiledMatrix<T> c(graph.result(result, plan.tile, owners));
+  const TiledMatrix<T> c(graph.result(result, plan.tile, plan.distribution.value_or(owners)));
   if (!c.empty() && loops.inner.extent == 0) {
     fill_with_zeros(graph, c);
   } else if (!c.empty()) {
@@ -201,11 +203,11 @@ Array multiply(Factors factors, bool row_major, const Execution& execution, runt
   return std::move(outputs.deliver()[0]);
 }
 
-detail::Block start_product(Factors factors, const Execution& execution) {
+detail::Block start_product(Factors factors, const Call& call) {
   check_factors(factors);
   const Array wanted = layout_of_product(factors[0], factors[1], false);
-  const Call call(wanted.device, execution, runtime::Completion::future);
-  const Array c = naming_the_result(wanted, [&] { return new_result(call, wanted); });
+  const Array c =
+      call.round != nullptr ? wanted : naming_the_result(wanted, [&] { return new_result(call, wanted); });
   return with_scalar(c.type,
                      [&]<class T>() { return multiply_matrices<T>(call, factors[0], factors[1], c); });
 }

@@ -17,6 +17,6 @@ detail::Array multiply(Factors factors, bool row_major, const Execution& executi
                        runtime::Completion completion, const detail::Provider& provider);
 
 /// As `detail::start`.
-detail::Block start_product(Factors factors, const Execution& execution);
+detail::Block start_product(Factors factors, const runtime::Call& call);
 
 }  // namespace eigentile::algorithms

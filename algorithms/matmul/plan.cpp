@@ -158,6 +158,22 @@ MatmulPlan plan_for_tiling(const Contraction& loops, ElementType type, Tiling ti
   return plan;
 }
 
+/// Each rank adds one panel's product after another to its own columns, or to its rows of a tall result.
+MatmulPlan plan_for_ranks(const Contraction& loops, const runtime::RanksInCommon& ranks,
+                          std::optional<Tiling> tiling) {
+  const Index width = ranks.gpu_first ? 1024 : 256;
+  const auto [rows, cols] = tiling.value_or(Tiling{8 * width, width});
+  if (rows < 0 || cols < 0) throw InvalidArgument("a tile size cannot be negative");
+  const Tiling tile{rows == 0 ? whole : rows, cols == 0 ? whole : cols};
+  const bool is_tall =
+      loops.column_count() < ranks.count * tile.cols && loops.rows.extent > ranks.count * tile.rows;
+  return {.tile = tile,
+          .depth = tile.cols,
+          .pass = tile.cols,
+          .distribution =
+              is_tall ? runtime::Distribution{.rows = tile.rows} : runtime::Distribution{.cols = tile.cols}};
+}
+
 }  // namespace
 
 Packing choose_packing(const Contraction& loops, ElementType type) {
@@ -201,6 +217,7 @@ runtime::Workload workload_of(const Contraction& loops, ElementType type, runtim
 
 MatmulPlan make_plan(const Contraction& loops, ElementType type, const runtime::Placement& placement,
                      std::optional<Tiling> tiling) {
+  if (placement.ranks.count > 0) return plan_for_ranks(loops, placement.ranks, tiling);
   MatmulPlan plan;
   if (tiling) {
     plan = plan_for_tiling(loops, type, *tiling);

@@ -6,6 +6,7 @@
 
 #include "algorithms/graph/ranges.hpp"
 #include "algorithms/matmul/loops.hpp"
+#include "runtime/data/distribution.hpp"
 #include "runtime/place/placement.hpp"
 
 namespace eigentile::algorithms {
@@ -28,6 +29,10 @@ struct MatmulPlan {
   /// The tasks along the inner loop take turns in adding to this many partial results. If there are several,
   /// a last task adds them up.
   Index partial_sums = 1;
+  /// The steps of the inner loop that all tiles take before the next, so that ranks receive each panel once.
+  Index pass = whole;
+  /// Of the result. By default its tiles are dealt in turn.
+  std::optional<runtime::Distribution> distribution{};
   /// The entries of a factor that are sent to a GPU together, unless it is a plain matrix.
   Index transfer_entries = whole;
 };

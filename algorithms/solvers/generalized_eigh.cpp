@@ -23,7 +23,8 @@ void multiply_triangular(GraphBuilder& graph, Op op, const Region<T>& r, const R
     const Region<T> triangle = graph.workspace<T>(rows.size(), rows.size());
     copy_block(graph, Source<T>{r.block(rows, rows)}, triangle, {.part = {Part::Kind::upper}});
     for (const Range cols : split(b.cols(), slab)) {
-      const Region<T> old = graph.workspace<T>(rows.size(), cols.size());
+      const Region<T> old =
+          graph.workspace<T>(rows.size(), cols.size(), {}, Distribution{.first_owner = cols.begin / slab});
       copy_block(graph, Source<T>{b.block(rows, cols)}, old);
       add_product(triangle, old, 0, b.block(rows, cols));
       if (others.size() > 0)

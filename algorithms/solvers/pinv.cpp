@@ -66,13 +66,15 @@ void pseudo_inverse(GraphBuilder& graph, const Source<T>& a, SpectralFunction in
     graph.submit<codelets::ScaleColumns<T>>(piece.stored, piece.orientation, weights.row_block(cols),
                                             scaled.block(rows, cols));
   });
-  for_each_slab(graph, result, [&](Range rows, Range cols) {
-    for (const Range terms : split(k, plan.by_columns ? plan.slab : whole)) {
-      graph.submit<codelets::Gemm<T>>(kernels::Entries::any, Op::none, Op::adjoint, R(1),
-                                      scaled.block(rows, terms), u.block(cols, terms),
-                                      R(terms.begin == 0 ? 0 : 1), result.block(rows, cols));
-    }
-  });
+  for (const Range pass : split(k, plan.terms)) {
+    for_each_slab(graph, result, [&](Range rows, Range cols) {
+      for (const Range terms : split(pass, plan.by_columns ? plan.slab : whole)) {
+        graph.submit<codelets::Gemm<T>>(kernels::Entries::any, Op::none, Op::adjoint, R(1),
+                                        scaled.block(rows, terms), u.block(cols, terms),
+                                        R(terms.begin == 0 ? 0 : 1), result.block(rows, cols));
+      }
+    });
+  }
 }
 
 template <class T>

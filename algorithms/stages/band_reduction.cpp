@@ -22,7 +22,8 @@ template <class T>
 TiledMatrix<T> make_band(const GraphBuilder& graph, Index n) {
   const bool one_window = graph.plan().chase_steps == whole;
   return graph.workspace<T>(kernels::band_storage_rows, n,
-                            {0, one_window ? graph.plan().slab : 2 * band_width});
+                            {0, one_window ? graph.plan().slab : 2 * band_width},
+                            graph.plan().band_distribution);
 }
 
 /// The panels of one side of a reduction.
@@ -57,6 +58,20 @@ class Panels {
   TiledMatrix<T> triangle_;
 };
 
+/// Copies the adjoint of these rows of a, from the column after them on.
+template <class T>
+void copy_row_panel(GraphBuilder& graph, const Region<T>& a, Range rows, const Region<T>& panel) {
+  const Range cols{rows.end, a.cols()};
+  if (!graph.plan().on_ranks)
+    return copy_block(graph, Source<T>{a.block(rows, cols)}.adjoint(), panel, {.critical = true});
+  // A rank that received a few rows would touch a page in every column. So each owner turns its own.
+  const Index slab = graph.plan().slab;
+  const Region<T> turned = graph.workspace<T>(a.cols(), rows.size(), {slab, 0}, Distribution{.rows = slab});
+  for (const Range part : split(cols, slab))
+    copy_block(graph, Source<T>{a.block(rows, part)}.adjoint(), turned.row_block(part), {.critical = true});
+  copy_block(graph, Source<T>{turned.row_block(cols)}, panel, {.critical = true});
+}
+
 /// Returns the diagonals. The band becomes `left` * (a lower bidiagonal or tridiagonal matrix) * `right`^H.
 template <class T>
 Region<double> chase(GraphBuilder& graph, Problem problem, const Region<T>& band, Region<T>& left,
@@ -64,8 +79,9 @@ Region<double> chase(GraphBuilder& graph, Problem problem, const Region<T>& band
   graph.stage("chase bulges");
   const Index n = band.cols();
   const Plan& plan = graph.plan();
-  left = graph.workspace<T>(n, n - 1, {0, plan.chase_sweeps});
-  right = graph.workspace<T>(problem == Problem::bidiagonal ? n : 0, n - 1, {0, plan.chase_sweeps});
+  left = graph.workspace<T>(n, n - 1, {0, plan.chase_sweeps}, plan.sweep_distribution);
+  right = graph.workspace<T>(problem == Problem::bidiagonal ? n : 0, n - 1, {0, plan.chase_sweeps},
+                             plan.sweep_distribution);
   for (const Range sweeps : split(n - 1, plan.chase_sweeps)) {
     const Index last_step = kernels::ceil_div(n - 1 - sweeps.begin, band_width) + sweeps.size() - 1;
     for (const Range steps : split(last_step, plan.chase_steps)) {
@@ -118,8 +134,7 @@ Reduction<T> reduce_to_bidiagonal(GraphBuilder& graph, const Region<T>& a) {
       Factored<T> right;
       if (cols.end < n) {
         updates.apply_from_left(graph, cols.begin, left);
-        copy_block(graph, Source<T>{a.block(cols, {cols.end, n})}.adjoint(), rows.panel(cols),
-                   {.critical = true});
+        copy_row_panel(graph, a, cols, rows.panel(cols));
         right = rows.factor(graph, cols);
         updates.apply_from_right(graph, cols.end, right);
       }

@@ -128,13 +128,12 @@ class AlternatingUpdates {
   }
 
  private:
-  /// With no task outside one slab of columns: each GPU adds up its own part of a V.
+  /// With no task outside one slab of columns: each owner adds up its own part of a V.
   void apply_from_right_by_columns(GraphBuilder& graph, Index first, const Factored<T>& h) const {
     const Range rows{first, a_.rows()};
     const Index k = h.v.cols();
-    const auto gpus = std::max<Index>(static_cast<Index>(graph.placement().gpu_count()), 1);
     const std::vector<Range> slabs = split({first, a_.cols()}, graph.plan().slab);
-    const Index terms = std::min(gpus, std::ssize(slabs));
+    const Index terms = std::min(graph.plan().owners, std::ssize(slabs));
     const TiledMatrix<T> parts = graph.workspace<T>(
         rows.size(), terms * k, {0, k}, Distribution{.cols = k, .first_owner = first / graph.plan().slab});
     const auto part = [&](Index term) { return parts.col_block({term * k, (term + 1) * k}); };

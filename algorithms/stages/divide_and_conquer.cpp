@@ -115,12 +115,14 @@ class Tree {
     }
     for (const auto& [side, vectors] : {std::pair(Side::right, &right_), std::pair(Side::left, &left_)}) {
       if (vectors->current.empty()) continue;
+      if (graph_.plan().by_columns) {
+        const Index together = slab_ * std::max<Index>(graph_.plan().columns_together / slab_, 1);
+        for (const Range group : split(window.size(), together))
+          merge_by_columns(level, group, side, *vectors);
+        continue;
+      }
       // The next level's weights come from the right vectors alone.
       for (const Range slab : slabs) {
-        if (graph_.plan().by_columns) {
-          merge_by_columns(level, slab, side, *vectors);
-          continue;
-        }
         graph_.submit_as<codelets::MergeVectors<R>>(
             side == Side::right, level, slab, side, poles, deflation, roots, weights,
             vectors->current.block(window, window),
@@ -130,21 +132,26 @@ class Tree {
   }
 
   /// What MergeVectors does for a level of one node, in tasks that each read one slab of its halves.
-  void merge_by_columns(const Level& level, Range positions, Side side, const Vectors<R>& vectors) {
+  void merge_by_columns(const Level& level, Range group, Side side, const Vectors<R>& vectors) {
     const Range window{level.first, level.first + level.size};
-    const Range cols = shifted(positions, level.first);
-    const Region<R> coefficients =
-        graph_.workspace<R>(level.width, cols.size(), {}, Distribution{.first_owner = cols.begin / slab_});
-    graph_.submit<codelets::FormCoefficients<R>>(level, positions, side, poles_.row_block(window),
-                                                 deflation_.row_block(window), roots_.row_block(window),
-                                                 weights_.row_block(window), coefficients);
+    std::vector<std::pair<Range, Region<R>>> slabs;
+    for (const Range positions : split(group, slab_)) {
+      const Range cols = shifted(positions, level.first);
+      slabs.emplace_back(cols, graph_.workspace<R>(level.width, cols.size(), {},
+                                                   Distribution{.first_owner = cols.begin / slab_}));
+      graph_.submit<codelets::FormCoefficients<R>>(level, positions, side, poles_.row_block(window),
+                                                   deflation_.row_block(window), roots_.row_block(window),
+                                                   weights_.row_block(window), slabs.back().second);
+    }
     const Index middle = level.first + level.node_at(0).middle;
     for (const Range half : {Range{window.begin, middle}, Range{middle, window.end}}) {
       for (const Range inner : split(half, slab_)) {
-        graph_.submit<codelets::Gemm<R>>(
-            kernels::Entries::near_unit, Op::none, Op::none, R(1), vectors.current.block(half, inner),
-            coefficients.row_block(shifted(inner, -level.first)), R(inner.begin == half.begin ? 0 : 1),
-            vectors.spare.block(half, cols));
+        for (const auto& [cols, coefficients] : slabs) {
+          graph_.submit<codelets::Gemm<R>>(
+              kernels::Entries::near_unit, Op::none, Op::none, R(1), vectors.current.block(half, inner),
+              coefficients.row_block(shifted(inner, -level.first)), R(inner.begin == half.begin ? 0 : 1),
+              vectors.spare.block(half, cols));
+        }
       }
     }
   }
@@ -192,11 +199,14 @@ template <class T>
 void gather_vectors(GraphBuilder& graph, const Region<Real<T>>& vectors, const Region<Index>& order,
                     const Region<T>& z) {
   redistribute(z.untyped(), graph.plan().vector_distribution);
-  for (const Range slab : split(z.cols(), graph.plan().vector_slab)) {
-    for (const Range rows : split(z.rows(), graph.plan().gathered_rows)) {
+  const Plan& plan = graph.plan();
+  for (const Range group : split(z.cols(), plan.on_ranks ? whole : plan.vector_slab)) {
+    for (const Range rows : split(z.rows(), plan.gathered_rows)) {
       const Range nonzero{std::min(rows.begin, vectors.rows()), std::min(rows.end, vectors.rows())};
-      graph.submit_critical<codelets::GatherColumns<T>>(vectors.row_block(nonzero), order.row_block(slab),
-                                                        z.block(rows, slab));
+      for (const Range slab : split(group, plan.vector_slab)) {
+        graph.submit_critical<codelets::GatherColumns<T>>(vectors.row_block(nonzero), order.row_block(slab),
+                                                          z.block(rows, slab));
+      }
     }
   }
 }

@@ -26,13 +26,15 @@ void recompose(GraphBuilder& graph, const Source<T>& v, const Region<Real<T>>& w
   constexpr Index widest = 2048;
   const std::vector<Range> columns = split(n, std::min(slab, widest));
   const Region<T> lower = graph.workspace<T>(n, n, {slab, slab});
-  for (const Range cols : columns) {
-    for (const Range rows : split(Range{cols.begin, n}, slab)) {
-      for (const Range terms : split(v.cols(), graph.plan().by_columns ? slab : whole)) {
-        graph.submit<codelets::Gemm<T>>(kernels::Entries::any, Op::none,
-                                        v.orientation.transposed ? Op::none : Op::adjoint, Real<T>(1),
-                                        scaled.block(rows, terms), v.block(cols, terms).stored,
-                                        Real<T>(terms.begin == 0 ? 0 : 1), lower.block(rows, cols));
+  for (const Range pass : split(v.cols(), graph.plan().terms)) {
+    for (const Range cols : columns) {
+      for (const Range rows : split(Range{cols.begin, n}, slab)) {
+        for (const Range terms : split(pass, graph.plan().by_columns ? slab : whole)) {
+          graph.submit<codelets::Gemm<T>>(kernels::Entries::any, Op::none,
+                                          v.orientation.transposed ? Op::none : Op::adjoint, Real<T>(1),
+                                          scaled.block(rows, terms), v.block(cols, terms).stored,
+                                          Real<T>(terms.begin == 0 ? 0 : 1), lower.block(rows, cols));
+        }
       }
     }
   }

@@ -17,12 +17,14 @@ Region<T> block_of(Op op, const Region<T>& a, Range rows, Range cols) {
 template <class T>
 void multiply(GraphBuilder& graph, Op op, const Region<T>& a, const Region<T>& b, const Region<T>& c,
               Real<T> alpha = 1, Real<T> beta = 0) {
-  for (const Range cols : split(c.cols(), graph.plan().slab)) {
-    for (const Range rows : split(c.rows(), graph.plan().slab)) {
-      for (const Range terms : split(b.rows(), graph.plan().domain)) {
-        graph.submit<codelets::Gemm<T>>(kernels::Entries::any, op, Op::none, alpha,
-                                        block_of(op, a, rows, terms), b.block(terms, cols),
-                                        Real<T>(terms.begin == 0 ? beta : 1), c.block(rows, cols));
+  for (const Range pass : split(b.rows(), graph.plan().terms)) {
+    for (const Range cols : split(c.cols(), graph.plan().slab)) {
+      for (const Range rows : split(c.rows(), graph.plan().slab)) {
+        for (const Range terms : split(pass, graph.plan().domain)) {
+          graph.submit<codelets::Gemm<T>>(kernels::Entries::any, op, Op::none, alpha,
+                                          block_of(op, a, rows, terms), b.block(terms, cols),
+                                          Real<T>(terms.begin == 0 ? beta : 1), c.block(rows, cols));
+        }
       }
     }
   }

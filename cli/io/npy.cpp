@@ -19,13 +19,7 @@ constexpr bool host_is_big_endian = std::endian::native == std::endian::big;
 /// NumPy's own limit.
 constexpr std::size_t most_dimensions = 64;
 
-struct Header {
-  /// A kind and a size, such as "f8".
-  std::string_view type;
-  bool swap_bytes = false;
-  bool fortran_order = false;
-  std::vector<Index> shape;
-};
+using Header = NpyHeader;
 
 /// The bits of a float16.
 struct Half {
@@ -101,7 +95,7 @@ Header parse_header(std::string_view dictionary) {
   }
   header.type = descr.substr(1, descr.find(descr.front(), 1) - 1);
   header.swap_bytes = header.type.starts_with(host_is_big_endian ? '<' : '>');
-  if (header.type.find_first_of("<>|=") == 0) header.type.remove_prefix(1);
+  if (header.type.find_first_of("<>|=") == 0) header.type.erase(0, 1);
 
   const std::string_view order = value_of(dictionary, "fortran_order");
   header.fortran_order = order.starts_with("True");
@@ -206,6 +200,14 @@ NpyBytes encode(const Batch<T>& a, bool as_vector) {
 }  // namespace
 
 bool has_npy_magic(std::string_view bytes) { return bytes.starts_with(magic); }
+
+NpyHeader take_npy_header(std::string_view& bytes) { return parse_header(take_dictionary(bytes)); }
+
+AnyArray decode_npy(const NpyHeader& header, std::string_view data) { return read_elements(header, data); }
+
+std::string encode_npy_header(const std::string& type, const std::vector<Index>& shape) {
+  return encode_header(type, true, shape);
+}
 
 MatrixFile parse_npy(std::string_view bytes) {
   const Header header = parse_header(take_dictionary(bytes));

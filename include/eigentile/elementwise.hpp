@@ -2,6 +2,7 @@
 // each tile of its target. Those are ordered with all other tasks on the same tiles.
 #pragma once
 
+#include <eigentile/detail/distributed.hpp>
 #include <eigentile/input.hpp>
 
 namespace eigentile {
@@ -34,11 +35,11 @@ void scale(std::type_identity_t<T> alpha, const Region<T>& a, const Execution& e
   detail::combine<T>("scale", 0, detail::array_of(a), alpha, a, execution);
 }
 
-/// A copy in tiles of this size, on the same device.
+/// A copy in tiles of this size, on the same device or the same ranks.
 template <TiledInput A, class T = typename A::Element>
 TiledMatrix<T> retile(const A& a, Tiling tiling, const Execution& execution = {}) {
   const detail::Array source = detail::array_of(a);
-  TiledMatrix<T> tiles(source.rows, source.cols, tiling, source.device);
+  TiledMatrix<T> tiles(detail::make_like(source, tiling));
   detail::combine<T>("retile", 1, source, 0, tiles, execution);
   return tiles;
 }

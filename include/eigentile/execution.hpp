@@ -13,6 +13,10 @@
 
 namespace eigentile {
 
+namespace runtime {
+class Ranks;
+}
+
 /// The size of a tile. Zero stands for the whole extent.
 struct Tiling {
   Index rows = 0;
@@ -41,6 +45,9 @@ struct Execution {
   /// Supplies a solver's GPU workspace: so many bytes, aligned to 256 and usable in the order of `stream`, or
   /// null. It is called on the calling thread, and each block is dropped there before the solver returns.
   std::function<std::shared_ptr<void>(std::size_t bytes)> workspace{};
+  /// An `mpi::Communicator`, among whose ranks a batch or a list is divided. All pass the same one, and all
+  /// get all results.
+  std::shared_ptr<runtime::Ranks> ranks{};
 };
 
 /// Times are sums over tasks, which may run side by side.

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <eigentile/detail/task_body.hpp>
 #include <eigentile/execution.hpp>
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,7 +13,8 @@ namespace eigentile {
 
 namespace runtime {
 class Graph;
-}
+class Round;
+}  // namespace runtime
 
 /// A codelet is a type with two static functions:
 ///
@@ -28,6 +30,9 @@ concept Submittable = std::constructible_from<detail::CodeletTask<Codelet>, cons
 /// One task graph, built by one thread. Its tasks start as soon as their inputs are ready, and go on
 /// after the Operation is destroyed. When one fails, the later ones are skipped. While tens of thousands
 /// of tasks are in flight, submitting waits for some of them to end.
+///
+/// On distributed matrices, every rank submits the same tasks, and both `wait` and the destructor wait for
+/// all.
 class Operation {
  public:
   /// If `data` is a GPU, every task runs there. Otherwise the scheduler places each, on the CPUs or on one
@@ -61,7 +66,17 @@ class Operation {
  private:
   void add(std::unique_ptr<detail::TaskBody> body, bool critical);
 
+  /// False if the task is to be skipped.
+  bool join_ranks(const detail::TaskBody& body);
+
   std::shared_ptr<runtime::Graph> graph_;
+  // For tasks on distributed matrices.
+  std::string name_;
+  std::string stage_;
+  Execution execution_;
+  std::shared_ptr<runtime::Round> round_;
+  bool has_tasks_ = false;
+  int exceptions_at_start_ = std::uncaught_exceptions();
 };
 
 }  // namespace eigentile

@@ -1,4 +1,6 @@
 // Runs any of the library's routines for Python: without the GIL, and stopped by Ctrl-C.
+#include "call.hpp"
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
@@ -34,7 +36,18 @@ void stop_if_interrupted(double) {
   if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) throw Cancelled("interrupted");
 }
 
-/// Calls `action(execution)`. An exception of a signal handler replaces its own.
+void release_gil_for(const auto& action) {
+  std::exception_ptr failure;
+  try {
+    const WithoutGil released;
+    action();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  if (failure) std::rethrow_exception(failure);
+}
+
 void run_without_gil(const Call& call, FrameworkMemory& memory, const auto& action) {
   Execution execution = call.execution;
   if (call.lends_workspace) {
@@ -43,15 +56,8 @@ void run_without_gil(const Call& call, FrameworkMemory& memory, const auto& acti
       return memory.make_workspace(bytes);
     };
   }
-  std::exception_ptr failure;
-  try {
-    const WithoutGil released;
-    action(execution);
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  if (failure) std::rethrow_exception(failure);
+  if (const std::optional<Ranks>& ranks = dividing_ranks()) execution.ranks = ranks->pointer;
+  release_gil_for([&] { action(execution); });
 }
 
 /// Keeps the operands alive itself, as the library may drop its copies of an Array on any thread.
@@ -185,6 +191,15 @@ void make_call(Call* self, std::uintptr_t stream, bool wait, bool stay_on_host, 
 }
 
 }  // namespace
+
+std::optional<Ranks>& dividing_ranks() {
+  thread_local std::optional<Ranks> ranks;
+  return ranks;
+}
+
+void run_without_gil(const std::function<void(const Execution&)>& action) {
+  release_gil_for([&] { action({.progress = stop_if_interrupted}); });
+}
 
 void bind_call(nb::module_& module) {
   using nb::arg;

@@ -40,6 +40,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = nb::str(eigentile::version.data(), eigentile::version.size());
   bind_arrays(module);
   bind_call(module);
+  bind_mpi(module);
   bind_xla(module);
   bind_settings(module);
   bind_reports(module);

@@ -35,6 +35,7 @@ detail::Routine routine_of(std::string_view name, bool with_statuses, const auto
 
 void bind_arrays(nb::module_& module);
 void bind_call(nb::module_& module);
+void bind_mpi(nb::module_& module);
 void bind_xla(nb::module_& module);
 void bind_settings(nb::module_& module);
 void bind_reports(nb::module_& module);

@@ -88,7 +88,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("scipy", "torch"):
+        if name in ("mpi", "scipy", "torch"):
             return import_module(f".{name}", __name__)
         # These need NumPy, whose import starts the threads of its BLAS.
         for module in (

@@ -72,18 +72,4 @@ Block wrap_storage(const Layout& layout, Buffer elements, Index ld) {
 
 const Layout& layout_of(const runtime::Storage& storage) { return storage.layout(); }
 
-void wait_for_writers(runtime::Storage& storage) {
-  for (const auto& writer : storage.writers()) writer->wait();
-}
-
-Buffer fetch(runtime::Storage& storage) {
-  wait_for_writers(storage);
-  runtime::Traffic traffic;
-  Buffer elements = storage.fetch(storage.tiles().area(), traffic);
-  if (traffic.bytes > 0) {
-    if (const auto writers = storage.writers(); !writers.empty()) writers.back()->count_fetch(traffic);
-  }
-  return elements;
-}
-
 }  // namespace eigentile::detail

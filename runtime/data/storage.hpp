@@ -12,6 +12,7 @@
 namespace eigentile::runtime {
 
 using detail::Block;
+class Directory;
 
 /// An operation, as the matrices that it writes see it.
 class Writer {
@@ -35,8 +36,9 @@ class Storage final : public Replicas {
 
   /// Both are for the thread that submits the tasks that write the matrix.
   void distribute(const Distribution& distribution) { distribution_ = distribution; }
-  /// The owner of the block's first entry, before it is taken modulo the number of GPUs.
+  /// The owner of the block's first entry, before it is taken modulo the number of GPUs or ranks.
   Index owner_of(const Block& block) const;
+  bool follows_tasks() const { return distribution_.follows_tasks; }
 
   /// Operations that write here and are unfinished, or failed.
   std::vector<std::shared_ptr<Writer>> writers();
@@ -48,6 +50,8 @@ class Storage final : public Replicas {
 
   /// Belongs to the StarPU executor, which keeps the handles of the tiles here.
   std::shared_ptr<void> handles;
+  /// Null unless the matrix is distributed over ranks.
+  std::shared_ptr<Directory> directory;
 
  private:
   Distribution distribution_;

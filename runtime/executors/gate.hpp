@@ -8,8 +8,8 @@
 
 namespace eigentile::runtime {
 
-/// Keeps an operation's ready tasks from the scheduler until the caller's stream has produced its input.
-/// Waiting on the GPU instead would hold up every operation that shares its streams.
+/// Keeps ready tasks from the scheduler until a message has arrived, or the caller's stream has produced
+/// their input. Waiting on the GPU instead would hold up every operation that shares its streams.
 class Gate {
  public:
   /// Before each task is submitted, so that `pass` need not allocate.

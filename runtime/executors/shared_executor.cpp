@@ -5,14 +5,13 @@
 #include "runtime/cores/backlog.hpp"
 #include "runtime/cores/ledger/membership.hpp"
 #include "runtime/data/storage.hpp"
+#include "runtime/memory/host_memory.hpp"
 
 namespace eigentile::runtime {
 namespace {
 
-/// Columns that are a multiple of 2 KiB apart put a whole row into two sets of a CPU's cache.
 Block make_padded(const detail::Layout& layout) {
-  const auto size = static_cast<Index>(layout.element_size);
-  const Index ld = layout.rows + (layout.rows > 0 && layout.rows * size % 2048 == 0 ? 64 / size : 0);
+  const Index ld = padded_rows(layout.rows, layout.element_size);
   return make_matrix(layout, detail::allocate(layout.device, ld, layout.cols, layout.element_size), ld,
                      false);
 }

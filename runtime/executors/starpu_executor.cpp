@@ -58,10 +58,9 @@ class StarPuExecutor final : public SharedExecutor {
       : SharedExecutor(placement), gate_(std::move(gate)) {}
 
   void submit(std::unique_ptr<Task> task) noexcept override;
-  /// Null if the tasks have nothing to wait for.
-  const std::shared_ptr<Gate>& gate() const { return gate_; }
 
  private:
+  /// Null if the tasks have nothing to wait for.
   const std::shared_ptr<Gate> gate_;
 };
 
@@ -91,10 +90,10 @@ Session& session() {
 int push_task(starpu_task* submitted) {
   Task& task = *static_cast<Task*>(submitted->cl_arg);
   place_task(task);
-  const ReadyTask ready{submitted, task.critical, task.sequence, task.expected_seconds,
+  const ReadyTask ready{submitted, task.critical, task.is_transfer ? 0 : task.sequence, task.expected_seconds,
                         task.gpu != nullptr ? task.gpu->ordinal() : -1};
   // A copy, as the operation may end as soon as the task has passed.
-  const std::shared_ptr<Gate> gate = static_cast<StarPuExecutor&>(task.graph->executor()).gate();
+  const std::shared_ptr<Gate> gate = task.gate;
   starpu_push_task_end(submitted);
   gate ? gate->pass(ready) : scheduler().push(ready);
   return 0;
@@ -260,7 +259,8 @@ void StarPuExecutor::submit(std::unique_ptr<Task> task) noexcept {
     if (started_in_generation == not_started) start_workers_for(placement_);
     add_drivers(placement_);
     make_room_in_queues();
-    if (gate_) gate_->expect_task();
+    if (!task->gate) task->gate = gate_;
+    if (task->gate) task->gate->expect_task();
     starpu_task* submitted = make_starpu_task(handles_of(*task));
     submitted->cl_arg = task.get();
     if (starpu_task_submit(submitted) != 0) throw ResourceError("StarPU refused a task");

@@ -5,6 +5,7 @@
 #include "runtime/cores/ledger/membership.hpp"
 #include "runtime/cores/scheduler.hpp"
 #include "runtime/executors/inline_executor.hpp"
+#include "runtime/executors/ranks/ranks_executor.hpp"
 #include "runtime/executors/starpu_executor.hpp"
 #include "runtime/gpu/pci_address.hpp"
 #include "runtime/place/cost_model.hpp"
@@ -41,14 +42,26 @@ std::shared_ptr<Graph> start(std::string name, const Call& call, Placement place
   return std::make_shared<Graph>(std::move(name), placement, call.execution(), std::move(executor));
 }
 
+std::shared_ptr<Graph> start_this_ranks_part(std::string name, const Call& call, const Workload* workload) {
+  if (!starpu_is_usable()) throw ResourceError("a forked child cannot work on a distributed matrix");
+  Placement placement = place_on_rank(call, workload, call.round->ranks()->size());
+  cost_model();
+  start_starpu(placement);
+  if (placement.gpu != nullptr) ledger::membership().use_gpu(placement.gpu->ordinal(), gpu_pci_address);
+  return start_on_ranks(std::move(name), call, std::move(placement),
+                        [&](const Placement& agreed) { return make_starpu_executor(call, agreed); });
+}
+
 }  // namespace
 
 std::shared_ptr<Graph> start_operation(std::string name, const Call& call, const Workload& workload,
                                        const StreamOptions& options) {
+  if (call.round != nullptr) return start_this_ranks_part(std::move(name), call, &workload);
   return start(std::move(name), call, place_operation(call, workload, has_workers()), options);
 }
 
 std::shared_ptr<Graph> start_unknown_work(std::string name, const Call& call) {
+  if (call.round != nullptr) return start_this_ranks_part(std::move(name), call, nullptr);
   return start(std::move(name), call, place_unknown_work(call, has_workers()), {});
 }
 

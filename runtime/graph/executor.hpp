@@ -1,4 +1,5 @@
-// What runs the tasks of one operation. `choose_executor` picks one of the three in runtime/executors.
+// What runs the tasks of one operation. `choose_executor` picks one of the three in runtime/executors, and on
+// several ranks a fourth wraps it.
 #pragma once
 
 #include <memory>
@@ -22,6 +23,10 @@ class Executor {
   virtual bool has_room(bool for_first_task) = 0;
   /// Sleeps for up to a tenth of a second. Returns whether there is room now.
   virtual bool wait_for_room(bool for_first_task) = 0;
+  /// Whether this process runs the task, and not another rank. It first submits the transfers for it.
+  virtual bool takes(Graph& /*graph*/, const detail::TaskBody& /*body*/) { return true; }
+  /// Submits the transfers that give every rank a copy of a block.
+  virtual void replicate(Graph& /*graph*/, const detail::Block& /*block*/) {}
   /// Runs the task now or later. It calls `Graph::begin` before, and `Graph::end` in any case.
   virtual void submit(std::unique_ptr<Task> task) noexcept = 0;
   /// No more tasks follow.

@@ -76,14 +76,29 @@ void Graph::submit(std::unique_ptr<detail::TaskBody> body, bool critical) {
   if (!has_stage_) set_stage(account_.operation());
   wait_for_room();
   report_progress();
-  for (const detail::Access& access : body->accesses) {
-    if (is_empty(access)) continue;
+  if (executor_->takes(*this, *body))
+    enqueue(std::make_unique<Task>(shared_from_this(), std::move(body), stage_, critical));
+}
+
+void Graph::submit_transfer(std::unique_ptr<detail::TaskBody> body, std::shared_ptr<Gate> gate) {
+  if (!has_stage_) set_stage(account_.operation());
+  auto task = std::make_unique<Task>(shared_from_this(), std::move(body), stage_, true);
+  task->is_transfer = true;
+  task->gate = std::move(gate);
+  enqueue(std::move(task));
+}
+
+void Graph::enqueue(std::unique_ptr<Task> task) {
+  for (const detail::Access& access : task->body->accesses) {
+    // Operations on ranks do not overlap, and leave their failures in the matrices' directories.
+    if (is_empty(access) || placement().ranks.count > 0) continue;
+    if (access.block.storage->directory)
+      throw InvalidArgument(account_.operation() + " cannot take a distributed matrix here");
     depend_on_writers(access);
     if (access.mode != Mode::in) access.block.storage->add_writer(shared_from_this());
   }
 
-  const Cost cost = body->cost();
-  auto task = std::make_unique<Task>(shared_from_this(), std::move(body), stage_, critical, 0, cost);
+  const Cost cost = task->cost = task->body->cost();
   if (!placement().peers.empty()) task->owner = owner_of(*task->body, placement().gpu_count());
   task->kept = kept_;
   std::unique_lock lock(mutex_);

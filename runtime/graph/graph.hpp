@@ -33,6 +33,9 @@ class Graph final : public Writer, public std::enable_shared_from_this<Graph> {
   // For the one thread that builds the graph.
   void set_stage(std::string_view name);
   void submit(std::unique_ptr<detail::TaskBody> body, bool critical);
+  /// For the executor on several ranks.
+  void submit_transfer(std::unique_ptr<detail::TaskBody> body, std::shared_ptr<Gate> gate);
+  void wait_for_room();
   /// Names a result, before any task that writes it. It waits for this operation even if none does.
   void produces(const detail::Block& matrix);
   /// Keeps a matrix, with its copies on the GPUs, until all tasks submitted from now on have ended.
@@ -72,7 +75,7 @@ class Graph final : public Writer, public std::enable_shared_from_this<Graph> {
 
  private:
   void depend_on_writers(const detail::Access& access);
-  void wait_for_room();
+  void enqueue(std::unique_ptr<Task> task);
   void inherit_failures() noexcept;
   /// An attentive wait reports progress, and fetches results as their tiles become final.
   void wait_until_at_most(Index tasks, bool attentive);

@@ -24,7 +24,8 @@ extern "C" const char* __real_getenv(const char* name);
 
 extern "C" const char* __wrap_getenv(const char* name) {
   const std::string_view variable = name;
-  if (variable == "STARPU_SILENT" || variable == "STARPU_WORKERS_NOBIND") return "1";
+  if (variable == "STARPU_SILENT" || variable == "STARPU_WORKERS_NOBIND" || variable == "STARPU_MPI_NOBIND")
+    return "1";
   if (variable == "STARPU_WORKERS_GETBIND") return "0";
   if (variable.starts_with("STARPU_")) return nullptr;
   // With one thread OpenBLAS starts no pool.

@@ -7,6 +7,8 @@
 
 namespace eigentile::runtime {
 
+class Round;
+
 /// When the results of a call are complete.
 enum class Completion {
   /// When a TiledMatrix or an Operation has been waited for. Tasks may run after the call has returned.
@@ -37,6 +39,9 @@ class Call {
   Buffer allocate_workspace(Index rows, Index cols, std::size_t element_size) const;
   /// Whether workspace may be dropped while tasks that use it are still queued on the caller's stream.
   bool frees_workspace_in_stream_order() const;
+
+  /// Null unless its matrices are distributed.
+  Round* round = nullptr;
 
  private:
   Device data_;

@@ -155,13 +155,14 @@ void take_gpus(Placement& placement, const Workload& workload, const GpuPlan& pl
   placement.out_of_core = plan.out_of_core || room < share_of(workload, count);
 }
 
-std::size_t owner_of(const detail::TaskBody& body, std::size_t gpus) {
+std::size_t owner_of(const detail::TaskBody& body, std::size_t owners) {
   const auto written = [](const Access& access) {
-    return access.mode == Mode::in ? 0 : Area::of(access.block).size();
+    if (access.mode == Mode::in || is_empty(access)) return Index{0};
+    return access.block.storage->follows_tasks() ? 1 : 1 + Area::of(access.block).size();
   };
   const auto largest = std::ranges::max_element(body.accesses, {}, written);
   if (largest == body.accesses.end() || written(*largest) == 0) return 0;
-  return static_cast<std::size_t>(largest->block.storage->owner_of(largest->block)) % gpus;
+  return static_cast<std::size_t>(largest->block.storage->owner_of(largest->block)) % owners;
 }
 
 }  // namespace eigentile::runtime

@@ -24,7 +24,7 @@ GpuPlan plan_gpus(Gpu& first, Device data, const Workload& workload, const Setti
 /// out.
 void take_gpus(Placement& placement, const Workload& workload, const GpuPlan& plan, const Settings& settings);
 
-/// Which of `gpus` runs a task.
-std::size_t owner_of(const detail::TaskBody& body, std::size_t gpus);
+/// Which of so many GPUs or ranks runs a task.
+std::size_t owner_of(const detail::TaskBody& body, std::size_t owners);
 
 }  // namespace eigentile::runtime

@@ -295,4 +295,19 @@ Placement place_unknown_work(const Call& call, bool has_workers) {
   return placement;
 }
 
+Placement place_on_rank(const Call& call, const Workload* whole, int ranks) {
+  Workload part = whole != nullptr ? *whole : Workload{};
+  for (double* each : {&part.cost.flops, &part.cost.bytes, &part.bytes_moved, &part.bytes_held})
+    *each /= ranks;
+  // The input is on other ranks, so the tasks must be able to wait for it.
+  part.inputs = {{{.pending = true}}};
+  Placement placement = whole != nullptr ? place_operation(call, part) : place_unknown_work(call);
+  if (placement.gpu != nullptr && !placement.in_windows())
+    take_gpus(placement, part, {.peers = {}, .out_of_core = true}, settings_for(call.execution()));
+  // No plan may depend on one rank's memory.
+  placement.room = std::numeric_limits<double>::infinity();
+  placement.out_of_core = placement.in_windows();
+  return placement;
+}
+
 }  // namespace eigentile::runtime

@@ -21,6 +21,14 @@ enum class ExecutorKind {
   starpu,
 };
 
+/// What all ranks of an operation have, so that all make the same plan.
+struct RanksInCommon {
+  /// Zero unless its matrices are distributed.
+  Index count = 0;
+  Index cores = 0;
+  bool gpu_first = false;
+};
+
 struct Placement {
   Device data;
   ExecutorKind executor = ExecutorKind::starpu;
@@ -55,6 +63,7 @@ struct Placement {
   /// The workload's.
   Index members = 1;
   bool has_long_sums = true;
+  RanksInCommon ranks{};
   Policy policy{};
   Verdict verdict{};
   Clock::time_point began = Clock::now();
@@ -101,5 +110,7 @@ ExecutorKind choose_executor(const Placement& placement, const Snapshot& snapsho
 Placement place_operation(const Call& call, const Workload& workload, bool has_workers = true);
 /// For a user's graph.
 Placement place_unknown_work(const Call& call, bool has_workers = true);
+/// For one rank's part of the work, which is unknown if it is null.
+Placement place_on_rank(const Call& call, const Workload* whole, int ranks);
 
 }  // namespace eigentile::runtime

@@ -9,6 +9,7 @@
 
 namespace eigentile::runtime {
 
+class Gate;
 class Gpu;
 class Graph;
 
@@ -19,13 +20,17 @@ struct Task {
   bool critical = false;
   /// The order of submission, over all operations.
   std::uint64_t sequence = 0;
-  Cost cost;
+  Cost cost{};
   /// Which of its operation's GPUs would run it: the owner of the largest block that it writes.
   std::size_t owner = 0;
   /// What it writes of results that are fetched early.
   std::vector<std::size_t> result_tiles{};
   /// Matrices that it keeps alive without using them.
   std::shared_ptr<const void> kept{};
+  /// It moves data between ranks. Those wait for it, so it overtakes all others.
+  bool is_transfer = false;
+  /// Holds it back once its dependencies have ended, unless it is null.
+  std::shared_ptr<Gate> gate{};
 
   // Set when the task is ready and has been placed.
   /// Null for a CPU.
