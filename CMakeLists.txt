@@ -18,6 +18,11 @@ include(cmake/Cuda.cmake)
 include(cmake/StarPU.cmake)
 include(cmake/OpenBLAS.cmake)
 include(cmake/Layers.cmake)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(fmt 8 REQUIRED)
+# As headers, so that the binaries need no further library.
+add_library(eigentile_fmt INTERFACE)
+target_link_libraries(eigentile_fmt INTERFACE fmt::fmt-header-only)
 
 configure_file(include/eigentile/config.hpp.in include/eigentile/config.hpp @ONLY)
 add_library(eigentile_headers INTERFACE)

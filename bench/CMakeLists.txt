@@ -5,8 +5,9 @@ find_library(EIGENTILE_RIVAL_OPENBLAS NAMES libopenblas.so.0 REQUIRED
 file(GLOB sources CONFIGURE_DEPENDS
   main.cpp common/*.cpp rivals/*.cpp solvers/*.cpp batch/*.cpp matmul/*.cpp runtime/*.cpp share/*.cpp)
 add_executable(eigentile-bench ${sources})
-eigentile_may_include(eigentile-bench PRIVATE bench)
-target_link_libraries(eigentile-bench PRIVATE eigentile::eigentile CLI11::CLI11 "${EIGENTILE_RIVAL_OPENBLAS}")
+eigentile_may_include(eigentile-bench PRIVATE accuracy bench)
+target_link_libraries(eigentile-bench PRIVATE eigentile::eigentile eigentile_fmt eigentile_lapack_header CLI11::CLI11
+                      "${EIGENTILE_RIVAL_OPENBLAS}")
 if(eigentile_built_with_cuda)
   file(GLOB cuda_sources CONFIGURE_DEPENDS common/*.cu rivals/cuda/*.cpp)
   target_sources(eigentile-bench PRIVATE ${cuda_sources})

@@ -6,13 +6,13 @@ add_library(eigentile_io STATIC
   io/array.cpp io/capacity.cpp io/cells.cpp io/delimited.cpp io/encoding.cpp io/labels.cpp io/machine_memory.cpp
   io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/number.cpp io/output_directory.cpp io/read_matrix.cpp
   io/table_layout.cpp io/text.cpp)
-target_link_libraries(eigentile_io PUBLIC eigentile::eigentile PRIVATE ICU::i18n ICU::uc ZLIB::ZLIB)
+target_link_libraries(eigentile_io PUBLIC eigentile::eigentile eigentile_fmt PRIVATE ICU::i18n ICU::uc ZLIB::ZLIB)
 eigentile_may_include(eigentile_io PUBLIC cli)
 
 # A library of its own so that the tests can show it a wrong result.
 add_library(eigentile_cli_accuracy STATIC accuracy.cpp)
 target_link_libraries(eigentile_cli_accuracy PUBLIC eigentile::eigentile)
-eigentile_may_include(eigentile_cli_accuracy PUBLIC cli)
+eigentile_may_include(eigentile_cli_accuracy PUBLIC cli accuracy)
 
 add_library(eigentile_cli_shared STATIC arguments.cpp print.cpp)
 target_link_libraries(eigentile_cli_shared PUBLIC eigentile_io PRIVATE CLI11::CLI11)

@@ -6,30 +6,18 @@
 #include <limits>
 #include <tuple>
 
+#include "accuracy/ratios.hpp"
+
 namespace eigentile::cli {
 namespace {
 
-constexpr double spectral_limit = 50;
-constexpr double qr_limit = 30;
-constexpr double eig_limit = 20;
-
-template <class T>
-using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+using accuracy::eig_limit, accuracy::qr_limit, accuracy::spectral_limit, accuracy::Wide;
 
 /// c - a, in the memory of c.
 template <class T>
 Matrix<T> minus(const Matrix<T>& c, const Matrix<T>& a) {
   std::ranges::transform(c, a, c.begin(), std::minus());
   return c;
-}
-
-/// c - op(a) op(b), in the memory of c.
-template <class T>
-Matrix<T> minus_product(const Matrix<T>& c, Op op_a, const Matrix<T>& a, Op op_b, const Matrix<T>& b) {
-  const auto operand = [](Op op, const Matrix<T>& x) {
-    return op == Op::none ? x.view() : x.view().adjoint();
-  };
-  return minus(c, matmul(operand(op_a, a), operand(op_b, b)));
 }
 
 /// Long rows are summed by halves, or their rounding errors would count against the solver.
@@ -85,10 +73,35 @@ double one_norm(const Matrix<T>& a) {
   return norm;
 }
 
+/// On the host, with the library's own product.
+struct Arithmetic {
+  template <class W>
+  static Matrix<W> identity(Index order, Device /*host*/) {
+    const Matrix<W> matrix(order, order);
+    std::ranges::fill(matrix, 0);
+    for (Index i = 0; i < order; ++i) matrix(i, i) = 1;
+    return matrix;
+  }
+  template <class W>
+  static void subtract_product(Op op_a, const Matrix<W>& a, Op op_b, const Matrix<W>& b, const Matrix<W>& c) {
+    const auto operand = [](Op op, const Matrix<W>& x) {
+      return op == Op::none ? x.view() : x.view().adjoint();
+    };
+    minus(c, matmul(operand(op_a, a), operand(op_b, b)));
+  }
+  static double one_norm(const auto& a) { return cli::one_norm(a); }
+};
+
 template <class T>
 double ratio(double error, Index size, double norm = 1) {
-  return error == 0 ? 0
-                    : error / norm / (static_cast<double>(size) * std::numeric_limits<Real<T>>::epsilon());
+  return accuracy::deviation<T>(error, norm, static_cast<double>(size)).ratio;
+}
+
+/// Of c = a op(b). It overwrites c.
+template <class T, class W>
+double residual(const Matrix<W>& c, const Matrix<W>& a, Op op_b, const Matrix<W>& b, double norm,
+                Index size) {
+  return accuracy::residual<T, Arithmetic>(c, a, op_b, b, norm, size).ratio;
 }
 
 /// An input in double precision, brought near 1.
@@ -108,15 +121,8 @@ struct Scaled {
 /// Of the columns of q, or on the right side of its rows.
 template <class T>
 double orthogonality(const Matrix<T>& q, Side side = Side::left) {
-  const bool columns = side == Side::left;
-  const Index count = columns ? q.cols() : q.rows();
-  const Matrix<Wide<T>> identity(count, count);
-  std::ranges::fill(identity, 0);
-  for (Index i = 0; i < count; ++i) identity(i, i) = 1;
-  const auto wide = widen(q.view());
-  const auto error = columns ? minus_product(identity, Op::adjoint, wide, Op::none, wide)
-                             : minus_product(identity, Op::none, wide, Op::adjoint, wide);
-  return ratio<T>(one_norm(error), columns ? q.rows() : q.cols());
+  return accuracy::orthogonality<T, Arithmetic>(side == Side::left ? Op::none : Op::adjoint, widen(q.view()))
+      .ratio;
 }
 
 template <class T>
@@ -125,10 +131,10 @@ Ratio eigh_residual(const Matrix<T>& a, const Eigh<T>& result) {
   const auto v = widen(result.vectors.view());
   const auto vw = widen_columns(v.view(), [&](Index j) { return result.values[j] * input.factor; });
   const bool whole = v.cols() == a.cols();
-  const auto error = whole ? minus_product(input.matrix, Op::none, vw, Op::adjoint, v)
-                           : minus_product(vw, Op::none, input.matrix, Op::none, v);
-  return {"residual", whole ? "|A - V W V'| / (n |A| eps)" : "|A V - V W| / (n |A| eps)",
-          ratio<T>(one_norm(error), a.rows(), input.norm), spectral_limit};
+  const double value = whole ? residual<T>(input.matrix, vw, Op::adjoint, v, input.norm, a.rows())
+                             : residual<T>(vw, input.matrix, Op::none, v, input.norm, a.rows());
+  return {"residual", whole ? "|A - V W V'| / (n |A| eps)" : "|A V - V W| / (n |A| eps)", value,
+          spectral_limit};
 }
 
 template <class T>
@@ -139,8 +145,7 @@ double eig_residual(const Matrix<T>& a, const Eig<T>& result) {
   std::ranges::copy(input.matrix, complex_input.begin());
   const Matrix<C> v = widen(result.vectors.view());
   const Matrix<C> vw = widen_columns(v.view(), [&](Index j) { return C(result.values[j]) * input.factor; });
-  return ratio<T>(one_norm(minus_product(vw, Op::none, complex_input, Op::none, v)), a.rows(),
-                  input.norm * one_norm(v));
+  return accuracy::eig_residual<T, Arithmetic>(complex_input, input.norm, v, vw).ratio;
 }
 
 /// The residual alone would pass vectors of zeros.
@@ -163,19 +168,19 @@ Ratio svd_residual(const Matrix<T>& a, const Svd<T>& result) {
                                 [&](Index j) { return result.s[j] * input.factor; });
   const auto vh = widen(result.vh.view().block(0, 0, k, a.cols()));
   const bool whole = k == std::min(a.rows(), a.cols());
-  const auto error = whole ? minus_product(input.matrix, Op::none, us, Op::none, vh)
-                           : minus_product(us, Op::none, input.matrix, Op::adjoint, vh);
-  return {"residual", whole ? "|A - U S V'| / (max(m,n) |A| eps)" : "|A V - U S| / (max(m,n) |A| eps)",
-          ratio<T>(one_norm(error), std::max(a.rows(), a.cols()), input.norm), spectral_limit};
+  const Index size = std::max(a.rows(), a.cols());
+  const double value = whole ? residual<T>(input.matrix, us, Op::none, vh, input.norm, size)
+                             : residual<T>(us, input.matrix, Op::adjoint, vh, input.norm, size);
+  return {"residual", whole ? "|A - U S V'| / (max(m,n) |A| eps)" : "|A V - U S| / (max(m,n) |A| eps)", value,
+          spectral_limit};
 }
 
 /// Of a = q r, where r has the scale of a.
 template <class T>
 double product_residual(const Matrix<T>& a, const Matrix<T>& q, const Matrix<T>& r, Index size) {
   const Scaled input(a);
-  const auto error =
-      minus_product(input.matrix, Op::none, widen(q.view()), Op::none, widen(r.view(), input.factor));
-  return ratio<T>(one_norm(error), size, input.norm);
+  return residual<T>(input.matrix, widen(q.view()), Op::none, widen(r.view(), input.factor), input.norm,
+                     size);
 }
 
 /// z 2^exponent, even where that power of two is out of range.

@@ -1,5 +1,7 @@
 #include "cli/info.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <eigentile/config.hpp>
 #include <eigentile/settings.hpp>
@@ -12,9 +14,9 @@ namespace eigentile::cli {
 namespace {
 
 std::string gpu_text(const GpuInfo& gpu) {
-  return gpu.name + ", " + rounded(static_cast<double>(gpu.memory) / (1 << 30), 3) + " GiB, " +
-         std::to_string(gpu.multiprocessors) + " multiprocessors, compute capability " +
-         std::to_string(gpu.compute_capability / 10) + '.' + std::to_string(gpu.compute_capability % 10);
+  return fmt::format("{}, {:.3g} GiB, {} multiprocessors, compute capability {}.{}", gpu.name,
+                     static_cast<double>(gpu.memory) / (1 << 30), gpu.multiprocessors,
+                     gpu.compute_capability / 10, gpu.compute_capability % 10);
 }
 
 void print_ledger_state() {
@@ -25,8 +27,8 @@ void print_ledger_state() {
         "ledger", ledger.directory + " is unusable, so each process keeps its own budget (" + *reason + ")");
   }
   const auto busy = std::ranges::count(ledger.processes, LedgerEntry::State::busy, &LedgerEntry::state);
-  print_fact("ledger", ledger.directory + " (processes: " + std::to_string(ledger.processes.size()) +
-                           ", busy: " + std::to_string(busy) + ")");
+  print_fact("ledger",
+             fmt::format("{} (processes: {}, busy: {})", ledger.directory, ledger.processes.size(), busy));
   for (const std::string& problem : ledger.problems) print_fact("", problem);
 }
 

@@ -1,10 +1,9 @@
 #include "cli/print.hpp"
 
-#include <array>
-#include <charconv>
+#include <fmt/format.h>
+
 #include <cmath>
 #include <eigentile/settings.hpp>
-#include <iomanip>
 #include <iostream>
 
 #include "cli/io/array.hpp"
@@ -12,15 +11,14 @@
 namespace eigentile::cli {
 namespace {
 
-/// `format` is what std::to_chars takes after the value. A complex number is spelled as in Python.
+/// With no `digits`, the shortest text that reads back exactly. A complex number is spelled as in Python.
 template <class T>
-std::string number_text(T value, auto... format) {
+std::string number_text(T value, std::optional<int> digits = {}) {
   if constexpr (is_complex<T>) {
-    return number_text(value.real(), format...) + (std::signbit(value.imag()) ? "" : "+") +
-           number_text(value.imag(), format...) + 'j';
+    return number_text(value.real(), digits) + (std::signbit(value.imag()) ? "" : "+") +
+           number_text(value.imag(), digits) + 'j';
   } else {
-    std::array<char, 32> text{};
-    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format...).ptr};
+    return digits ? fmt::format("{:.{}g}", value, *digits) : fmt::format("{}", value);
   }
 }
 
@@ -37,7 +35,7 @@ std::string preview(const Matrix<T>& values) {
       text += "..., ";
       i = values.size() - each_end;
     }
-    text += number_text(values[i], std::chars_format::general, 6);
+    text += number_text(values[i], 6);
   }
   return text;
 }
@@ -106,13 +104,11 @@ void print_values(const io::AnyArray& values) {
 }
 
 void print_fact(std::string_view name, std::string_view text) {
-  std::cout << "  " << std::left << std::setw(17) << name << text << '\n';
+  std::cout << fmt::format("  {:<17}{}\n", name, text);
 }
 
 void print_note(std::string_view note) { std::cerr << "eigentile: note: " << note << '\n'; }
 
-std::string rounded(double value, int significant_digits) {
-  return number_text(value, std::chars_format::general, significant_digits);
-}
+std::string rounded(double value, int significant_digits) { return number_text(value, significant_digits); }
 
 }  // namespace eigentile::cli

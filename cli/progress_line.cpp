@@ -1,8 +1,10 @@
 #include "cli/progress_line.hpp"
 
+#include <fmt/format.h>
+
 #include <unistd.h>
 
-#include <cstdio>
+#include <iostream>
 #include <utility>
 
 namespace eigentile::cli {
@@ -10,13 +12,13 @@ namespace eigentile::cli {
 ProgressLine::ProgressLine(std::string activity) : activity_(std::move(activity)) {}
 
 ProgressLine::~ProgressLine() {
-  if (shown_) std::fputs("\r\033[K", stderr);
+  if (shown_) std::cerr << "\r\033[K";
 }
 
 void ProgressLine::update(double fraction_done) {
   const double seconds = elapsed_seconds();
   if (seconds < 1 || isatty(STDERR_FILENO) == 0) return;
-  std::fprintf(stderr, "\r%s: %3.0f%% after %.0f s\033[K", activity_.c_str(), 100 * fraction_done, seconds);
+  std::cerr << fmt::format("\r{}: {:3.0f}% after {:.0f} s\033[K", activity_, 100 * fraction_done, seconds);
   shown_ = true;
 }
 

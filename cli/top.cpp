@@ -1,10 +1,11 @@
 #include "cli/top.hpp"
 
+#include <fmt/format.h>
+
 #include <unistd.h>
 
 #include <chrono>
 #include <eigentile/sharing.hpp>
-#include <iomanip>
 #include <iostream>
 #include <thread>
 
@@ -25,9 +26,8 @@ std::string or_dash(const std::string& text) { return text.empty() ? "-" : text;
 
 void print_row(const auto& pid, const auto& name, const auto& state, const auto& cap, const auto& share,
                const auto& foreign, const auto& gpu, const auto& cpus) {
-  std::cout << std::right << std::setw(8) << pid << "  " << std::left << std::setw(17) << name << std::setw(8)
-            << state << std::right << std::setw(4) << cap << std::setw(7) << share << std::setw(9) << foreign
-            << "  " << std::left << std::setw(14) << gpu << cpus << '\n';
+  std::cout << fmt::format("{:>8}  {:<17}{:<8}{:>4}{:>7}{:>9}  {:<14}{}\n", pid, name, state, cap, share,
+                           foreign, gpu, cpus);
 }
 
 void print_ledger(const LedgerContents& ledger) {

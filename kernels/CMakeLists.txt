@@ -1,7 +1,7 @@
 file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(eigentile_kernels OBJECT ${cpu_sources})
 eigentile_may_include(eigentile_kernels PUBLIC kernels)
-target_link_libraries(eigentile_kernels PUBLIC eigentile_headers PRIVATE eigentile_openblas)
+target_link_libraries(eigentile_kernels PUBLIC eigentile_headers PRIVATE eigentile_openblas eigentile_lapack_header)
 # For cpu/product/gemv_guard.cpp and cpu/interruptible_lapack.cpp.
 target_link_options(eigentile_kernels INTERFACE "LINKER:--wrap=cgemv_,--wrap=zgemv_"
                     "LINKER:--wrap=sgemm_,--wrap=dgemm_,--wrap=cgemm_,--wrap=zgemm_")

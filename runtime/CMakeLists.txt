@@ -16,7 +16,8 @@ foreach(folder os config cores memory gpu trace data place explain graph ranks e
   set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES "${roots}")
 endforeach()
 
-target_link_libraries(eigentile_runtime PUBLIC eigentile_headers PRIVATE eigentile_starpu)
+target_link_libraries(eigentile_runtime PUBLIC eigentile_headers PRIVATE eigentile_starpu eigentile_fmt
+                      nlohmann_json::nlohmann_json)
 # For os/private_environment.cpp, memory/blas_buffer.cpp and os/malloc_reserve.cpp.
 target_link_options(eigentile_runtime INTERFACE "LINKER:--wrap=getenv,--wrap=hwloc_topology_set_io_types_filter"
                     "LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--wrap=mmap"

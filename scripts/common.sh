@@ -59,23 +59,34 @@ cmake_is_recent() {
 install_build_dependencies() {
   install_missing g++=g++ cmake=cmake ninja-build=ninja make=make patch=patch pkg-config=pkg-config \
     dpkg-dev=dpkg-source curl=curl ca-certificates ccache=ccache \
-    libhwloc-dev libopenblas-pthread-dev libgtest-dev libcli11-dev libicu-dev zlib1g-dev
+    libhwloc-dev libopenblas-pthread-dev liblapacke-dev libfmt-dev nlohmann-json3-dev \
+    libgtest-dev libcli11-dev libicu-dev zlib1g-dev
   cmake_is_recent || install_with_pip 'cmake>=3.24' # as on Ubuntu 22.04
 }
 
-# Usage: build TARGET
+# The last two are WSL's and Tegra's.
+has_gpu_driver() { [[ -e /dev/nvidiactl || -e /proc/driver/nvidia || -e /dev/dxg || -e /dev/nvmap ]]; }
+
+# Usage: build TARGET [--for-this-machine]
+# With that option, a new build leaves CUDA out if there is no GPU to run it. A later build puts it back.
 build() (
   cd "$root" || exit
   mkdir -p build
   exec </dev/null >&2 9>build/.lock
   flock 9 # several runs may start at once
   local options=(${EIGENTILE_WERROR:+"-DEIGENTILE_WERROR=$EIGENTILE_WERROR"})
+  local wants_cuda=true mark=build/.cuda-left-out
+  if [[ ${2:-} == --for-this-machine && -z ${CUDAARCHS:-} ]] && ! has_gpu_driver; then wants_cuda=false; fi
+  if $wants_cuda && [[ -f $mark ]]; then options+=(-DEIGENTILE_CUDA=AUTO); fi
+
   if [[ ! -f build/build.ninja && ! -f build/Makefile ]]; then
     say "building into $root/build; the first time takes minutes, or up to an hour on two cores with CUDA"
+    $wants_cuda || { options+=(-DEIGENTILE_CUDA=OFF) && touch "$mark"; }
     cmake --preset default "${options[@]}"
   elif ((${#options[@]} > 0)); then
     cmake -B build "${options[@]}"
   fi
+  if $wants_cuda; then rm -f "$mark"; fi
   if [[ -f build/build.ninja && $(ninja -C build -n "$1") == *"no work to do"* ]]; then exit 0; fi
   cmake --build build --target "$1"
 )

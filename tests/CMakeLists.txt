@@ -31,6 +31,9 @@ foreach(program codelet_test runtime_test)
                        PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 endforeach()
 
+add_test(NAME Build.ChoosesArchitectures
+         COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/architectures_test.cmake")
+
 add_subdirectory(solvers)
 add_subdirectory(matmul)
 add_subdirectory(runtime)

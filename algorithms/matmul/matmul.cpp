@@ -2,8 +2,7 @@
 // a tile of that matrix and a stretch of the inner loop, and reads the factors where they lie.
 #include "algorithms/matmul/matmul.hpp"
 
-#include <iomanip>
-#include <sstream>
+#include <fmt/format.h>
 
 #include "algorithms/calls/outputs.hpp"
 #include "algorithms/graph/source.hpp"
@@ -37,10 +36,8 @@ auto naming_the_result(const Array& result, const auto& action) {
     const Dimensions shape = dimensions_of(result);
     double gibibytes = static_cast<double>(bytes_of(result.type)) / (1 << 30);
     for (const Index extent : shape) gibibytes *= static_cast<double>(extent);
-    std::ostringstream message;
-    message << "matmul: the " << shape_text(shape) << " result needs " << std::setprecision(6) << gibibytes
-            << " GiB: " << error.what();
-    throw OutOfMemory(message.str());
+    throw OutOfMemory(
+        fmt::format("matmul: the {} result needs {:g} GiB: {}", shape_text(shape), gibibytes, error.what()));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "algorithms/ranks/calls.hpp"
 
-#include <sstream>
+#include <fmt/format.h>
 
 #include "algorithms/graph/checks.hpp"
 #include "runtime/ranks/round.hpp"
@@ -16,18 +16,16 @@ std::shared_ptr<runtime::Ranks> ranks_of(std::span<const Array> inputs) {
 
 std::string description_of(const detail::Routine& routine, std::span<const Array> inputs,
                            const Execution& execution) {
-  std::ostringstream text;
-  text.precision(17);
-  text << routine.name << " of";
+  std::string text = fmt::format("{} of", routine.name);
   for (const Array& input : inputs) {
-    text << ' ' << shape_text(with_matrix(input.shape(), input.rows, input.cols)) << " (type "
-         << static_cast<int>(input.type);
+    text += fmt::format(" {} (type {}", shape_text(with_matrix(input.shape(), input.rows, input.cols)),
+                        static_cast<int>(input.type));
     if (const runtime::Directory* directory = runtime::directory_of(input.tiled))
-      text << ", " << (input.conjugated ? "adjoint of " : "") << "matrix " << directory->number << " at "
-           << input.tiled.row << ", " << input.tiled.col;
-    text << ')';
+      text += fmt::format(", {}matrix {} at {}, {}", input.conjugated ? "adjoint of " : "", directory->number,
+                          input.tiled.row, input.tiled.col);
+    text += ')';
   }
-  const auto write = [&](const auto&... values) { ((text << ' ' << values), ...); };
+  const auto write = [&](const auto&... values) { ((text += fmt::format(" {}", values)), ...); };
   // A binding of every member, so that a new one cannot be forgotten.
   const auto& [vectors, full, triangle, subset, rcond, all_residuals, values, row_major, exponent, shift,
                noise, type, unit_diagonal, atol, hermitian, epsilon] = routine.options;
@@ -36,7 +34,7 @@ std::string description_of(const detail::Routine& routine, std::span<const Array
   write("with the options", vectors, full, static_cast<int>(triangle), positions.begin, positions.end,
         rcond.value_or(-1), all_residuals, values, row_major, exponent, shift, noise.value_or(-1), type,
         unit_diagonal, atol, hermitian, epsilon.value_or(-1), tiling.rows, tiling.cols);
-  return text.str();
+  return text;
 }
 
 void call_on_owners(const detail::Routine& routine, std::span<const Array> inputs, const Execution& execution,

@@ -1,8 +1,8 @@
 #include "bench/common/accuracy.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <limits>
-#include <sstream>
 
 #include "bench/common/matrices.hpp"
 #include "bench/rivals/gemm.hpp"
@@ -10,67 +10,55 @@
 namespace eigentile::bench {
 namespace {
 
-constexpr double eig_ratio_limit = 20;
-constexpr double qr_ratio_limit = 30;
-constexpr double spectral_ratio_limit = 50;
+using accuracy::deviation, accuracy::Wide;
+
 constexpr double product_ratio_limit = 2;
 // The ratios accept almost anything at a million rows, so an error must also be near the rival's, or tiny.
 constexpr double most_times_the_rival = 10;
 constexpr double negligible_epsilons = 20;
 
 template <class T>
-using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
-
-Op adjoint_of(Op op) { return op == Op::none ? Op::adjoint : Op::none; }
-
-template <class T>
-Deviation deviation(double relative_error, double size) {
-  const double epsilons = relative_error / std::numeric_limits<Real<T>>::epsilon();
-  return {epsilons, epsilons / size};
-}
-
-template <class T>
 Matrix<Wide<T>> wide_copy(const Matrix<T>& a) {
   return make_matrix<Wide<T>>(a.rows(), a.cols(), a.device(), CopyOf{a});
 }
 
-template <class T>
-void subtract_product(Op op_a, const Matrix<T>& a, Op op_b, const Matrix<T>& b, const Matrix<T>& c) {
-  gemm(T{-1}, op_a, a, op_b, b, T{1}, c);
-}
+/// Where the matrices are, with the vendor's product.
+struct Arithmetic {
+  template <class W>
+  static Matrix<W> identity(Index order, Device device) {
+    return make_matrix<W>(order, order, device, Identity{});
+  }
+  template <class W>
+  static void subtract_product(Op op_a, const Matrix<W>& a, Op op_b, const Matrix<W>& b, const Matrix<W>& c) {
+    gemm(W{-1}, op_a, a, op_b, b, W{1}, c);
+  }
+  static double one_norm(const Entries& a) { return bench::one_norm(a); }
+};
 
 template <class T>
 Deviation residual(const Matrix<T>& a, const Factors<T>& factors, Index size) {
   const auto left = wide_copy(factors.left);
   if (factors.values.size() > 0) fill(left, ScaledColumnsOf{left, factors.values});
-  const auto difference = wide_copy(a);
-  subtract_product(Op::none, left, factors.right_op, wide_copy(factors.right), difference);
-  return deviation<T>(one_norm(difference) / one_norm(a), static_cast<double>(size));
+  return accuracy::residual<T, Arithmetic>(wide_copy(a), left, factors.right_op, wide_copy(factors.right),
+                                           one_norm(a), size);
 }
 
 /// Of the columns of op(q).
 template <class T>
 Deviation loss_of_orthogonality(Op op, const Matrix<T>& q) {
-  const Index count = op == Op::none ? q.cols() : q.rows();
-  const Index length = op == Op::none ? q.rows() : q.cols();
-  const auto wide = wide_copy(q);
-  const auto difference = make_matrix<Wide<T>>(count, count, q.device(), Identity{});
-  subtract_product(adjoint_of(op), wide, op, wide, difference);
-  return deviation<T>(one_norm(difference), static_cast<double>(length));
+  return accuracy::orthogonality<T, Arithmetic>(op, wide_copy(q));
 }
 
 std::string find_fault(std::string_view measure, const std::optional<Deviation>& ours,
                        const std::optional<Deviation>& rival, double ratio_limit) {
   if (!ours) return {};
-  std::ostringstream fault;
-  fault.precision(3);
-  if (std::isnan(ours->ratio) || ours->ratio > ratio_limit) {
-    fault << measure << " ratio " << ours->ratio << " is not within " << ratio_limit;
-  } else if (rival && ours->epsilons > negligible_epsilons &&
-             ours->epsilons > most_times_the_rival * rival->epsilons) {
-    fault << measure << " of " << ours->epsilons << " epsilon against the rival's " << rival->epsilons;
-  }
-  return fault.str();
+  if (std::isnan(ours->ratio) || ours->ratio > ratio_limit)
+    return fmt::format("{} ratio {:.3g} is not within {}", measure, ours->ratio, ratio_limit);
+  if (rival && ours->epsilons > negligible_epsilons &&
+      ours->epsilons > most_times_the_rival * rival->epsilons)
+    return fmt::format("{} of {:.3g} epsilon against the rival's {:.3g}", measure, ours->epsilons,
+                       rival->epsilons);
+  return {};
 }
 
 }  // namespace
@@ -82,7 +70,7 @@ Accuracy accuracy_of(Work work, const Matrix<T>& a, const Factors<T>& factors) {
                         factors.right_op};
   Deviation loss = loss_of_orthogonality(Op::none, here.left);
   if (work == Work::svd) {
-    const Deviation right = loss_of_orthogonality(adjoint_of(here.right_op), here.right);
+    const Deviation right = loss_of_orthogonality(accuracy::adjoint_of(here.right_op), here.right);
     loss = {worse(loss.epsilons, right.epsilons), worse(loss.ratio, right.ratio)};
   }
   return {residual(a, here, is_qr(work) ? a.rows() : std::max(a.rows(), a.cols())), loss};
@@ -92,11 +80,10 @@ template <Scalar T>
 Accuracy accuracy_of_eig(const Matrix<T>& a, const Matrix<Complex<T>>& values,
                          const Matrix<Complex<T>>& vectors) {
   const auto wide = wide_copy(vectors);
-  const auto difference = wide_copy(vectors);
-  for (Index k = 0; k < difference.size(); ++k) difference[k] *= values[k / a.rows()];
-  subtract_product(Op::none, make_matrix<Complex<double>>(a.rows(), a.cols(), {}, CopyOf{a}), Op::none, wide,
-                   difference);
-  return {deviation<T>(one_norm(difference) / (one_norm(a) * one_norm(wide)), static_cast<double>(a.rows()))};
+  const auto scaled = wide_copy(vectors);
+  for (Index k = 0; k < scaled.size(); ++k) scaled[k] *= values[k / a.rows()];
+  const auto input = make_matrix<Complex<double>>(a.rows(), a.cols(), {}, CopyOf{a});
+  return {accuracy::eig_residual<T, Arithmetic>(input, one_norm(a), wide, scaled)};
 }
 
 Accuracy worse(const Accuracy& a, const Accuracy& b) {
@@ -117,12 +104,12 @@ Deviation difference_between(const Matrix<R>& values, const Matrix<R>& reference
     difference = worse(difference, std::abs(static_cast<double>(ours[i]) - theirs[i]));
     largest = worse(largest, std::abs(theirs[i]));
   }
-  return deviation<R>(difference / largest, std::sqrt(size));
+  return deviation<R>(difference, largest, std::sqrt(size));
 }
 
 std::string find_fault(Work work, const Accuracy& ours, const Accuracy& rival) {
   const double limit =
-      work == Work::eig ? eig_ratio_limit : (is_qr(work) ? qr_ratio_limit : spectral_ratio_limit);
+      work == Work::eig ? accuracy::eig_limit : (is_qr(work) ? accuracy::qr_limit : accuracy::spectral_limit);
   const std::string fault = find_fault("residual", ours.residual, rival.residual, limit);
   return fault.empty() ? find_fault("orthogonality", ours.orthogonality, rival.orthogonality, limit) : fault;
 }
@@ -131,9 +118,9 @@ template <Scalar T>
 Deviation error_of_product(Op op_a, const Matrix<T>& a, Op op_b, const Matrix<T>& b, const Matrix<T>& c) {
   const auto depth = static_cast<double>(op_a == Op::none ? a.cols() : a.rows());
   const auto difference = wide_copy(c);
-  subtract_product(op_a, wide_copy(a), op_b, wide_copy(b), difference);
+  Arithmetic::subtract_product(op_a, wide_copy(a), op_b, wide_copy(b), difference);
   const double usual_norm = static_cast<double>(c.rows()) * std::sqrt(depth);
-  return deviation<T>(one_norm(difference) / std::max(one_norm(c), usual_norm), depth);
+  return deviation<T>(one_norm(difference), std::max(one_norm(c), usual_norm), depth);
 }
 
 std::string find_product_fault(const Deviation& ours, const std::optional<Deviation>& rival) {

@@ -5,17 +5,13 @@
 #include <optional>
 #include <string>
 
+#include "accuracy/ratios.hpp"
 #include "bench/solvers/row.hpp"
 #include "bench/solvers/solver.hpp"
 
 namespace eigentile::bench {
 
-struct Deviation {
-  /// The relative error, in units of the type's machine epsilon.
-  double epsilons = 0;
-  /// LAPACK's test ratio: `epsilons` over the size of the problem.
-  double ratio = 0;
-};
+using accuracy::Deviation;
 
 struct Accuracy {
   std::optional<Deviation> residual{};

@@ -1,8 +1,9 @@
 #include "bench/matmul/command.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <cmath>
-#include <iomanip>
 #include <iostream>
 #include <map>
 #include <memory>
@@ -73,8 +74,7 @@ std::vector<Case> cases_of(Kind kind, const Options& options) {
 double mebibytes(double bytes) { return std::round(bytes * 0x1p-20 * 100) / 100; }
 
 void print_label(const std::string& name, const std::string& type, const std::string& size) {
-  std::cout << std::left << std::setw(14) << name << std::setw(5) << type << std::right << std::setw(12)
-            << size;
+  std::cout << fmt::format("{:<14}{:<5}{:>12}", name, type, size);
 }
 
 void print_row(const std::string& name, const Case& product,
@@ -83,8 +83,7 @@ void print_row(const std::string& name, const Case& product,
   print_label(name, product.type,
               std::to_string(product.length) + (has_width ? 'x' + std::to_string(product.width) : ""));
   for (const std::optional<double>& cell : cells) {
-    std::cout << ' ' << std::setw(9) << std::setprecision(4);
-    cell ? std::cout << *cell : std::cout << '-';
+    std::cout << fmt::format(" {:>9}", cell ? fmt::format("{:.4g}", *cell) : "-");
   }
 }
 
@@ -107,7 +106,7 @@ bool run(const Options& options) {
   print_label("product", "type", "size");
   for (const char* heading :
        {"ms", "rival", "ratio", "GB/s", "copy%", "cores", "MiB", "sent", "error", "rival"}) {
-    std::cout << std::setw(10) << heading;
+    std::cout << fmt::format("{:>10}", heading);
   }
   std::cout << '\n';
 

@@ -1,21 +1,16 @@
 #include "bench/rivals/openblas.hpp"
 
+#include <cblas.h>
+#include <lapack.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "bench/rivals/fortran.hpp"
 #include "bench/rivals/vendor.hpp"
-
-extern "C" {
-char* openblas_get_config();
-void openblas_set_num_threads(int threads);
-}
 
 namespace eigentile::bench::openblas {
 namespace {
-
-using namespace fortran;
 
 /// Asks `routine(work, lwork, info)` for its best workspace, and binds it to one with `spare` more entries.
 template <class T, class Routine>
@@ -36,7 +31,17 @@ TimedCall with_workspace(const char* name, const Routine& routine, Index spare =
   };
 }
 
-const char* letter(Op op) { return op == Op::none ? "N" : "C"; }
+CBLAS_TRANSPOSE flag(Op op) { return op == Op::none ? CblasNoTrans : CblasConjTrans; }
+
+/// CBLAS takes complex scalars by address.
+template <class T>
+auto scalar(const T& value) {
+  if constexpr (is_complex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
 
 }  // namespace
 
@@ -46,13 +51,13 @@ void set_threads(int threads) { openblas_set_num_threads(threads); }
 
 template <Scalar T>
 void gemm(T alpha, Op op_a, const Matrix<T>& a, Op op_b, const Matrix<T>& b, T beta, const Matrix<T>& c) {
-  const auto routine = by_prefix<T>(sgemm_, dgemm_, cgemm_, zgemm_);
+  const auto routine = by_prefix<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
   const auto [m, n] = IntExtents(c);
   const int k = to_int(op_a == Op::none ? a.cols() : a.rows());
   const int lda = to_int(a.rows());
   const int ldb = to_int(b.rows());
-  routine(letter(op_a), letter(op_b), &m, &n, &k, &alpha, a.data(), &lda, b.data(), &ldb, &beta, c.data(), &m,
-          1, 1);
+  routine(CblasColMajor, flag(op_a), flag(op_b), m, n, k, scalar(alpha), a.data(), lda, b.data(), ldb,
+          scalar(beta), c.data(), m);
 }
 
 template <class T>

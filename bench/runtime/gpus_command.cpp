@@ -1,10 +1,11 @@
 #include "bench/runtime/gpus_command.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <bit>
 #include <eigentile/memory.hpp>
 #include <eigentile/settings.hpp>
-#include <iomanip>
 #include <iostream>
 #include <limits>
 #include <map>
@@ -71,9 +72,9 @@ bool measure(Work work, const std::vector<Setup>& setups, const Options& options
     const Accuracy accuracy = accuracy_of(work, a, solver.finish());
     if (!first) first = {timing.median_seconds, accuracy};
     const std::string fault = find_fault(work, accuracy, first->second);
-    std::cout << "| " << name_of(work) << " | " << std::setprecision(3) << timing.median_seconds << " | "
-              << std::setprecision(2) << first->first / timing.median_seconds << " | " << timing.cores
-              << " | " << reason << (fault.empty() ? "" : ". WRONG: " + fault) << " |\n"
+    std::cout << fmt::format("| {} | {:.3f} | {:.2f} | {:.2f} | {}{} |\n", name_of(work),
+                             timing.median_seconds, first->first / timing.median_seconds, timing.cores,
+                             reason, fault.empty() ? "" : ". WRONG: " + fault)
               << std::flush;
     passed &= fault.empty();
   }
@@ -97,7 +98,7 @@ void add_gpus_command(CLI::App& app, bool& passed) {
     for (const std::string& line : describe_machine(select_platform(Target::gpu, {})))
       std::cout << line << '\n';
     const std::vector<Setup> setups = setups_for(*options);
-    std::cout << "\n| Work | s | speed-up | cores | Where |\n|---|--:|--:|--:|---|\n" << std::fixed;
+    std::cout << "\n| Work | s | speed-up | cores | Where |\n|---|--:|--:|--:|---|\n";
     for (const std::string& work : options->works) passed &= measure(works().at(work), setups, *options);
   });
 }

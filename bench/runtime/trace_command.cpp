@@ -1,12 +1,13 @@
 #include "bench/runtime/trace_command.hpp"
 
+#include <fmt/format.h>
+
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <eigentile/eigh.hpp>
 #include <eigentile/settings.hpp>
 #include <fstream>
-#include <iomanip>
 #include <iostream>
 
 #include "bench/common/machine.hpp"
@@ -52,9 +53,9 @@ void measure_overhead(const Options& options, Device data) {
     (k % 2 == 1 ? traced : plain).push_back(seconds_to_solve(a));
   }
   const Report report = last_report();
-  std::cout << "eigh f64 " << options.order << ", " << report.cpu_tasks + report.gpu_tasks
-            << " tasks: " << 1e3 * median(plain) << " ms, traced " << 1e3 * median(traced) << " ms, cost "
-            << 100 * (median(traced) / median(plain) - 1) << "%\n";
+  std::cout << fmt::format("eigh f64 {}, {} tasks: {:.2f} ms, traced {:.2f} ms, cost {:.2f}%\n",
+                           options.order, report.cpu_tasks + report.gpu_tasks, 1e3 * median(plain),
+                           1e3 * median(traced), 100 * (median(traced) / median(plain) - 1));
 }
 
 void measure_growth(const Options& options, Device data) {
@@ -62,8 +63,8 @@ void measure_growth(const Options& options, Device data) {
   const auto print_block = [&](const std::string& name) {
     std::vector<double> times(options.calls / blocks);
     for (double& time : times) time = seconds_to_solve(a);
-    std::cout << "  " << std::left << std::setw(24) << name << 1e6 * median(std::move(times))
-              << " us a call, resident " << static_cast<Index>(resident_kib()) << " KiB\n";
+    std::cout << fmt::format("  {:<24}{:.2f} us a call, resident {:.0f} KiB\n", name,
+                             1e6 * median(std::move(times)), resident_kib());
   };
   std::cout << "eigh f64 " << small_order << ", with a ring of " << ring_events << " events that is full:\n";
   trace(false);
@@ -91,7 +92,6 @@ void add_trace_command(CLI::App& app) {
   command->callback([options] {
     const Platform platform = select_platform(options->target == "gpu" ? Target::gpu : Target::cpu, {});
     for (const std::string& line : describe_machine(platform)) std::cout << line << '\n';
-    std::cout << std::fixed << std::setprecision(2);
     measure_overhead(*options, platform.data());
     measure_growth(*options, platform.data());
   });

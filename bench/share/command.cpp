@@ -1,5 +1,7 @@
 #include "bench/share/command.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <eigentile/error.hpp>
@@ -53,7 +55,7 @@ void run(Arguments arguments) {
   set_cpu_budget("auto");
   arguments.options.cores = cpu_budget();
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  std::printf("%d cores, %g s per measurement\n", arguments.options.cores, arguments.options.seconds);
+  fmt::print("{} cores, {:g} s per measurement\n", arguments.options.cores, arguments.options.seconds);
   for (const std::string& name : arguments.scenarios) {
     for (const Index order : arguments.options.orders) scenarios.at(name)(arguments.options, order);
   }

@@ -1,7 +1,8 @@
 // How soon a busy process gives way to a second one, and how soon it takes the cores back.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <thread>
 
 #include "bench/share/process.hpp"
@@ -36,7 +37,7 @@ class Pair {
       if (uses_more_than_half()) last_busy = now();
       return resident_.controls().last_solve_end > start;
     });
-    std::printf(" | lull alone %d", static_cast<int>(1e3 * longest));
+    fmt::print(" | lull alone {}", static_cast<int>(1e3 * longest));
   }
 
   void arrive(const char* event) {
@@ -92,7 +93,7 @@ class Pair {
       return late() ? "never" : std::to_string(static_cast<int>(1e3 * (now() - start)));
     };
     const std::string in_ledger = milliseconds_until(agreed);
-    std::printf(" | %s %s/%s", event, in_ledger.c_str(), milliseconds_until(followed).c_str());
+    fmt::print(" | {} {}/{}", event, in_ledger, milliseconds_until(followed));
   }
 
   int cores_;
@@ -105,7 +106,7 @@ class Pair {
 void time_reactions(const Options& options, Index order) {
   for (int round = 0; round < options.rounds; ++round) {
     Pair pair({Library::ours, order}, options.cores);
-    std::printf("reaction   n=%-5ld ms until shares/threads follow", static_cast<long>(order));
+    fmt::print("reaction   n={:<5} ms until shares/threads follow", order);
     pair.time_lull();
     pair.arrive("newcomer");
     pair.finish();
@@ -113,7 +114,7 @@ void time_reactions(const Options& options, Index order) {
     pair.interrupt("stopped", SIGSTOP);
     pair.resume();
     pair.interrupt("killed", SIGKILL);
-    std::puts("");
+    fmt::print("\n");
   }
 }
 

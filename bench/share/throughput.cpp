@@ -1,6 +1,7 @@
 // The scenarios that count solves.
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cstdio>
 #include <deque>
 #include <span>
 #include <thread>
@@ -143,9 +144,9 @@ Contest against_hand_set(Index order, int count, const Options& options,
 
 void print_start(const char* scenario, Index order, int count, const Throughput& ours,
                  const std::string& rival_name, const Throughput& rival) {
-  std::printf("%-10s n=%-5ld P=%-2d %7.2f solves/s on %4.1f cores | %s %.2f on %.1f | ratio %.3f", scenario,
-              static_cast<long>(order), count, ours.solves_per_second, ours.cores_used, rival_name.c_str(),
-              rival.solves_per_second, rival.cores_used, ours.solves_per_second / rival.solves_per_second);
+  fmt::print("{:<10} n={:<5} P={:<2} {:7.2f} solves/s on {:4.1f} cores | {} {:.2f} on {:.1f} | ratio {:.3f}",
+             scenario, order, count, ours.solves_per_second, ours.cores_used, rival_name,
+             rival.solves_per_second, rival.cores_used, ours.solves_per_second / rival.solves_per_second);
 }
 
 }  // namespace
@@ -155,14 +156,14 @@ void compare_with_hand_set_budgets(const Options& options, Index order) {
     const auto [ours, rival, threads] =
         against_hand_set(order, count, options, [&](int budget) { return hand_set(order, budget); });
     print_start("throughput", order, count, ours, "budget " + std::to_string(threads) + ':', rival);
-    std::printf(" | smallest part %.0f%%, of CPU time %.0f%% (hand-set: %.0f%%, %.0f%%)",
-                100 * ours.smallest_part, 100 * ours.smallest_part_of_time, 100 * rival.smallest_part,
-                100 * rival.smallest_part_of_time);
+    fmt::print(" | smallest part {:.0f}%, of CPU time {:.0f}% (hand-set: {:.0f}%, {:.0f}%)",
+               100 * ours.smallest_part, 100 * ours.smallest_part_of_time, 100 * rival.smallest_part,
+               100 * rival.smallest_part_of_time);
     if (ours.samples > 0) {
-      std::printf(" | oversubscribed in %d of %d samples (hand-set: %d of %d)", ours.oversubscribed_samples,
-                  ours.samples, rival.oversubscribed_samples, rival.samples);
+      fmt::print(" | oversubscribed in {} of {} samples (hand-set: {} of {})", ours.oversubscribed_samples,
+                 ours.samples, rival.oversubscribed_samples, rival.samples);
     }
-    std::puts("");
+    fmt::print("\n");
   }
 }
 
@@ -171,7 +172,7 @@ void compare_with_openblas(const Options& options, Index order) {
     return Setup{Library::openblas, order, {"OPENBLAS_NUM_THREADS=" + std::to_string(each)}};
   });
   print_start("openblas", order, rival_processes, ours, "OpenBLAS x" + std::to_string(threads) + ':', rival);
-  std::puts("");
+  fmt::print("\n");
 }
 
 void compare_lone_process(const Options& options, Index order) {
@@ -188,7 +189,7 @@ void compare_lone_process(const Options& options, Index order) {
       take_turn(*process, turn == 0 ? 0 : options.seconds / turns);
   }
   print_start("lone", order, 1, rates_of(with_ledger, options), "ledger off:", rates_of(without, options));
-  std::puts("");
+  fmt::print("\n");
 }
 
 void compare_with_cusolver(const Options& options, Index order) {
@@ -196,7 +197,7 @@ void compare_with_cusolver(const Options& options, Index order) {
       {{Library::ours_on_gpu, order, {"EIGENTILE_CPU_BUDGET=0"}}, {Library::cusolver, order, {}}},
       rival_processes, options);
   print_start("gpu", order, rival_processes, results[0], "cuSOLVER:", results[1]);
-  std::puts("");
+  fmt::print("\n");
 }
 
 }  // namespace eigentile::bench::share

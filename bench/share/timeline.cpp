@@ -1,7 +1,8 @@
 // Cores per process over time, as four come and go. scripts/plot_shares.py draws it.
+#include <fmt/format.h>
+
 #include <array>
 #include <csignal>
-#include <cstdio>
 #include <deque>
 #include <eigentile/error.hpp>
 #include <fstream>
@@ -65,7 +66,7 @@ void record_timeline(const Options& options, Index order) {
     }
   }
   if (!csv.flush()) throw ResourceError("cannot write " + options.csv_path);
-  std::printf("timeline   n=%-5ld written to %s\n", static_cast<long>(order), options.csv_path.c_str());
+  fmt::print("timeline   n={:<5} written to {}\n", order, options.csv_path);
 }
 
 }  // namespace eigentile::bench::share

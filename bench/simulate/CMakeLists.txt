@@ -16,7 +16,8 @@ add_executable(eigentile-simulate main.cpp recorder.cpp replay.cpp task_times.cp
   "$<FILTER:$<TARGET_OBJECTS:eigentile_runtime>,EXCLUDE,/(devices|policy)[.]cpp>")
 eigentile_may_include(eigentile-simulate PRIVATE bench algorithms runtime)
 target_link_libraries(eigentile-simulate PRIVATE
-  eigentile_headers eigentile_starpu eigentile_openblas eigentile_cuda_libraries CLI11::CLI11 PkgConfig::simgrid)
+  eigentile_headers eigentile_starpu eigentile_openblas eigentile_cuda_libraries eigentile_fmt CLI11::CLI11
+  PkgConfig::simgrid)
 target_link_options(eigentile-simulate PRIVATE $<TARGET_PROPERTY:eigentile_runtime,INTERFACE_LINK_OPTIONS>
                     $<TARGET_PROPERTY:eigentile_kernels,INTERFACE_LINK_OPTIONS>)
 set_target_properties(eigentile-simulate PROPERTIES LINKER_LANGUAGE CXX)

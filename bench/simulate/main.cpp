@@ -1,7 +1,8 @@
 // eigentile-simulate: how the library's own graphs would scale on GPUs that are not there.
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <eigentile/eigentile.hpp>
-#include <iomanip>
 #include <iostream>
 
 #include "bench/simulate/recorder.hpp"
@@ -68,14 +69,12 @@ bool simulate(const Options& options) {
 
   std::cout << "SIMULATED: fp64, order " << n << ", data on " << (options.host_data ? "the host" : "GPU 0")
             << "\n\n| Work | Link | GPUs | used | s | speed-up | flops uneven by | task times measured |\n"
-            << "|---|---|--:|--:|--:|--:|--:|--:|\n"
-            << std::fixed;
+            << "|---|---|--:|--:|--:|--:|--:|--:|\n";
   for (std::size_t k = 0; k < rows.size(); ++k) {
-    std::cout << "| " << rows[k].work << " | " << scripts[k].link.name << " | " << scripts[k].gpus << " | "
-              << rows[k].gpus_used << " | " << std::setprecision(3) << seconds[k] << " | "
-              << std::setprecision(2) << seconds[k - k % options.gpus.size()] / seconds[k] << " | "
-              << std::setprecision(0) << 100 * rows[k].unevenness << "% | " << 100 * scripts[k].measured_part
-              << "% |\n";
+    std::cout << fmt::format("| {} | {} | {} | {} | {:.3f} | {:.2f} | {:.0f}% | {:.0f}% |\n", rows[k].work,
+                             scripts[k].link.name, scripts[k].gpus, rows[k].gpus_used, seconds[k],
+                             seconds[k - k % options.gpus.size()] / seconds[k], 100 * rows[k].unevenness,
+                             100 * scripts[k].measured_part);
   }
   return std::ranges::all_of(rows, [](const Row& row) { return row.unevenness <= most_uneven; });
 }

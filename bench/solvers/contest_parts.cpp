@@ -1,10 +1,11 @@
 #include "bench/solvers/contest_parts.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <eigentile/eigh.hpp>
 #include <map>
-#include <sstream>
 
 #include "bench/common/matrices.hpp"
 
@@ -80,11 +81,9 @@ void time_each_alone(const TimedCall& ours, const Platform& platform, const Repe
   result.ours.timing = timings.at(Target::both);
   allow_only(Target::both, platform.threads);
 
-  std::ostringstream note;
-  note.precision(4);
-  note << "alone: CPU " << 1e3 * cpu.median_seconds << " ms, GPU " << 1e3 * gpu.median_seconds
-       << " ms; first " << 1e3 * cpu.first_seconds << " and " << 1e3 * gpu.first_seconds;
-  result.note = note.str();
+  result.note =
+      fmt::format("alone: CPU {:.4g} ms, GPU {:.4g} ms; first {:.4g} and {:.4g}", 1e3 * cpu.median_seconds,
+                  1e3 * gpu.median_seconds, 1e3 * cpu.first_seconds, 1e3 * gpu.first_seconds);
   result.rival.timing = cpu.median_seconds < gpu.median_seconds ? cpu : gpu;
 }
 

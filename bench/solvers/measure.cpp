@@ -1,9 +1,10 @@
 #include "bench/solvers/measure.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <eigentile/config.hpp>
 #include <eigentile/memory.hpp>
-#include <sstream>
 
 #include "bench/batch/contest.hpp"
 #include "bench/rivals/cuda/gpu.hpp"
@@ -63,9 +64,7 @@ class Contest {
       if (platform_.target == Target::gpu) {
         const Factors<T> factors = run_vendor<gpu::Cusolver>();
         if (!is_hermitian(work_) && !is_qr(work_) && gpu::last_svd_perturbation() != 0) {
-          result_.note =
-              (std::ostringstream() << "gesvdp perturbed its input by " << gpu::last_svd_perturbation())
-                  .str();
+          result_.note = fmt::format("gesvdp perturbed its input by {:g}", gpu::last_svd_perturbation());
         }
         return factors;
       }

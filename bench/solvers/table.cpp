@@ -1,11 +1,12 @@
 #include "bench/solvers/table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <eigentile/error.hpp>
 #include <iomanip>
 #include <iostream>
-#include <sstream>
 
 namespace eigentile::bench {
 namespace {
@@ -49,20 +50,17 @@ std::vector<Cell> cells_of(const Result& result) {
 
 /// Keeps the whole integer part of a time or a size, and uses an exponent only for extremes.
 std::string rounded(double value, int digits) {
-  std::ostringstream text;
-  if (value >= 1e-3 && value < 1e7) {
-    const int integer_digits = static_cast<int>(std::floor(std::log10(value))) + 1;
-    text << std::fixed << std::setprecision(std::max(0, digits - integer_digits));
-  } else {
-    text << std::setprecision(digits);
-  }
-  text << value;
-  return text.str();
+  if (!(value >= 1e-3 && value < 1e7)) return fmt::format("{:.{}g}", value, digits);
+  const int integer_digits = static_cast<int>(std::floor(std::log10(value))) + 1;
+  return fmt::format("{:.{}f}", value, std::max(0, digits - integer_digits));
 }
 
 void print_label(std::string_view work, std::string_view type, std::string_view size) {
-  std::cout << std::left << std::setw(10) << work << std::setw(4) << type << std::right << std::setw(11)
-            << size;
+  std::cout << fmt::format("{:<10}{:<4}{:>11}", work, type, size);
+}
+
+void print_cell(const Cell& cell, std::string_view text) {
+  std::cout << fmt::format(" {:>{}}", text, cell.width);
 }
 
 void print_row(const Result& result) {
@@ -71,7 +69,7 @@ void print_row(const Result& result) {
               std::to_string(row.rows) + (row.rows == row.cols ? "" : 'x' + std::to_string(row.cols)) +
                   (row.count == 0 ? "" : '@' + std::to_string(row.count)));
   for (const Cell& cell : cells_of(result)) {
-    std::cout << ' ' << std::setw(cell.width) << (cell.figure ? rounded(*cell.figure, cell.digits) : "-");
+    print_cell(cell, cell.figure ? rounded(*cell.figure, cell.digits) : "-");
   }
   if (!result.note.empty()) std::cout << "  " << result.note;
   if (!result.failure.empty()) std::cout << "  FAILED: " << result.failure;
@@ -80,15 +78,15 @@ void print_row(const Result& result) {
 
 void print_tasks(const char* processor, Index tasks, double seconds) {
   if (tasks == 0) return;
-  std::cout << std::setw(10) << rounded(1e3 * seconds, 4) << " ms in " << tasks << ' ' << processor
-            << (tasks == 1 ? " task" : " tasks");
+  std::cout << fmt::format("{:>10} ms in {} {} task{}", rounded(1e3 * seconds, 4), tasks, processor,
+                           tasks == 1 ? "" : "s");
 }
 
 void print_stages(const Report& report) {
   std::cout << "  last call: " << rounded(1e3 * report.seconds, 4) << " ms, "
             << (report.scheduled ? "through the scheduler" : "inline") << '\n';
   for (const StageReport& stage : report.stages) {
-    std::cout << "    " << std::left << std::setw(24) << stage.name << std::right;
+    std::cout << fmt::format("    {:<24}", stage.name);
     print_tasks("CPU", stage.cpu_tasks, stage.cpu_seconds);
     print_tasks("GPU", stage.gpu_tasks, stage.gpu_seconds);
     std::cout << '\n';
@@ -122,7 +120,7 @@ Table::Table(const std::vector<std::string>& preamble, bool with_stages, const s
   print_label("work", "type", "size");
   csv_ << "work,type,rows,cols,count,";
   for (const Cell& cell : cells_of({})) {
-    std::cout << ' ' << std::setw(cell.width) << cell.heading;
+    print_cell(cell, cell.heading);
     csv_ << cell.csv_heading << ',';
   }
   std::cout << '\n';

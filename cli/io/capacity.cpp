@@ -1,7 +1,6 @@
 #include "cli/io/capacity.hpp"
 
-#include <iomanip>
-#include <sstream>
+#include <fmt/format.h>
 
 #include "cli/io/matrix_file.hpp"
 
@@ -11,10 +10,8 @@ void require_memory(double bytes, const std::string& what) {
   static const double available = machine_memory();
   if (bytes <= available) return;
   constexpr double gibibyte = 1 << 30;
-  std::ostringstream message;
-  message << std::fixed << std::setprecision(1) << what << " needs " << bytes / gibibyte
-          << " GiB, but memory holds " << available / gibibyte << " GiB";
-  throw BadFile(message.str());
+  throw BadFile(fmt::format("{} needs {:.1f} GiB, but memory holds {:.1f} GiB", what, bytes / gibibyte,
+                            available / gibibyte));
 }
 
 void require_memory(const std::vector<Index>& extents, std::size_t element_size) {

@@ -50,7 +50,7 @@ struct Lanes {
 
   template <int... k>
   static void swap_parts(Vector& vector, std::integer_sequence<int, k...>) {
-    vector = __builtin_shufflevector(vector, vector, (k ^ 1)...);
+    vector = Vector{vector[k ^ 1]...};
   }
   template <int... k>
   static void negate_real_parts(Vector& vector, std::integer_sequence<int, k...>) {

@@ -8,39 +8,6 @@
 
 namespace eigentile::kernels::lapack {
 
-// The real drivers give imaginary parts apart, so each has two signatures.
-template <class T, class LastWork, class... ImaginaryParts>
-using Geevx = void(Flag, Flag, Flag, Flag, Size, T*, Size, T*, ImaginaryParts..., T*, Size, T*, Size, int*,
-                   int*, Real<T>*, Real<T>*, Real<T>*, Real<T>*, T*, Size, LastWork*, int*, Length, Length,
-                   Length, Length);
-template <class R>
-using RealGees = void(Flag, Flag, void*, Size, R*, Size, int*, R*, R*, R*, Size, R*, Size, int*, int*, Length,
-                      Length);
-template <class R, class T = Complex<R>>
-using ComplexGees = void(Flag, Flag, void*, Size, T*, Size, int*, T*, T*, Size, T*, Size, R*, int*, int*,
-                         Length, Length);
-template <class T>
-using Gebal = void(Flag, Size, T*, Size, int*, int*, Real<T>*, int*, Length);
-template <class R>
-using Gebak = void(Flag, Flag, Size, Size, Size, const R*, Size, Complex<R>*, Size, int*, Length, Length);
-
-extern "C" {
-Gebal<float> sgebal_;
-Gebal<double> dgebal_;
-Gebal<Complex<float>> cgebal_;
-Gebal<Complex<double>> zgebal_;
-Gebak<float> cgebak_;
-Gebak<double> zgebak_;
-Geevx<float, int, float*> sgeevx_;
-Geevx<double, int, double*> dgeevx_;
-Geevx<Complex<float>, float> cgeevx_;
-Geevx<Complex<double>, double> zgeevx_;
-RealGees<float> sgees_;
-RealGees<double> dgees_;
-ComplexGees<float> cgees_;
-ComplexGees<double> zgees_;
-}
-
 namespace {
 
 /// Room for LAPACK's blocked code: a panel, and its triangular factor.

@@ -2,9 +2,13 @@
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__SANITIZE_ADDRESS__)
+#if __GNUC__ >= 12
+#define EIGENTILE_WIDTHS "arch=x86-64-v4", "arch=x86-64-v3"
+#else  // which cannot choose by those levels
+#define EIGENTILE_WIDTHS "avx512f", "fma"
+#endif
 /// Compiles a function, with all that it calls, once for each vector width, and picks one when loaded.
-#define EIGENTILE_VECTORIZE \
-  [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#define EIGENTILE_VECTORIZE [[gnu::flatten, gnu::target_clones(EIGENTILE_WIDTHS, "default")]]
 #define EIGENTILE_CHOOSES_VECTORS
 #else
 #define EIGENTILE_VECTORIZE

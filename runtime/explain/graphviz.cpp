@@ -1,8 +1,11 @@
 #include "runtime/explain/graphviz.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "runtime/data/storage.hpp"
+#include "runtime/trace/trace_file.hpp"
 #include "runtime/trace/wording.hpp"
 
 namespace eigentile::runtime {
@@ -11,15 +14,18 @@ namespace {
 constexpr std::array stage_colours{"#dbe9f6", "#fde3c8", "#d9efd3", "#f6d6d6",
                                    "#e5dcf1", "#fbf3c4", "#d2eef0"};
 
-/// Graphviz expands backslash sequences and HTML entities in a label.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : valid_utf8(text)) {
-    if (c == '"' || c == '\\') result += '\\';
-    result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    if (c == '&') result += "amp;";
+/// Graphviz expands HTML entities in a label. Its quotes, backslashes and line breaks are escaped as JSON's.
+std::string label_of(std::initializer_list<std::string_view> lines) {
+  std::string text;
+  for (const std::string_view line : lines) {
+    for (const char c : line) {
+      text += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+      if (c == '&') text += "amp;";
+    }
+    text += '\n';
   }
-  return result;
+  text.pop_back();
+  return trace::json_string(text);
 }
 
 }  // namespace
@@ -52,18 +58,15 @@ void GraphRecorder::add_access(const detail::Access& access, std::size_t node) {
 
 std::string GraphRecorder::to_dot(const std::string& operation, const std::vector<StageReport>& stages) {
   const std::lock_guard lock(mutex_);
-  std::string dot = "digraph {\n  label=\"" + escaped(operation) + "\"\n  fontname=\"sans-serif\"\n" +
+  std::string dot = "digraph {\n  label=" + label_of({operation}) + "\n  fontname=\"sans-serif\"\n" +
                     "  node [shape=box, style=\"filled,rounded\", fontname=\"sans-serif\", fontsize=10]\n";
   // Tasks of later stages may have been submitted since `stages` was copied.
   for (std::size_t k = 0; k < nodes_.size() && nodes_[k].stage < stages.size(); ++k) {
     const Node& node = nodes_[k];
-    dot += "  " + std::to_string(k) + " [label=\"" + escaped(node.label) + "\\n" +
-           escaped(stages[node.stage].name) + "\", fillcolor=\"" +
-           stage_colours[node.stage % stage_colours.size()] + "\"" + (node.critical ? ", penwidth=2.5" : "") +
-           "]\n";
-    for (const std::size_t earlier : node.predecessors) {
-      dot += "  " + std::to_string(earlier) + " -> " + std::to_string(k) + "\n";
-    }
+    dot += fmt::format(
+        "  {} [label={}, fillcolor=\"{}\"{}]\n", k, label_of({node.label, stages[node.stage].name}),
+        stage_colours[node.stage % stage_colours.size()], node.critical ? ", penwidth=2.5" : "");
+    for (const std::size_t earlier : node.predecessors) dot += fmt::format("  {} -> {}\n", earlier, k);
   }
   return dot + "}\n";
 }

@@ -1,4 +1,6 @@
 // A report as lines of text.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <eigentile/execution.hpp>
 
@@ -25,8 +27,7 @@ std::string table_text(const std::vector<Row>& rows) {
     for (const Row& row : rows) width = std::max(width, row[column].size());
     for (std::size_t k = 0; k < rows.size(); ++k) {
       const std::string& cell = rows[k][column];
-      const std::string padding(width - cell.size(), ' ');
-      lines[k].append("  ").append(column == 0 ? cell : padding).append(column == 0 ? padding : cell);
+      lines[k] += column == 0 ? fmt::format("  {:<{}}", cell, width) : fmt::format("  {:>{}}", cell, width);
     }
   }
   std::string text = "\n";
@@ -38,9 +39,9 @@ std::string table_text(const std::vector<Row>& rows) {
 
 std::string to_string(const Report& report) {
   if (report.devices.empty()) return "no operation has been waited for\n";
-  std::string text = report.operation + ": " + time_text(report.seconds) + ", of which start-up " +
-                     time_text(report.startup_seconds) + "; " + (report.scheduled ? "scheduled" : "inline") +
-                     "; CPU budget " + std::to_string(report.cpu_budget);
+  std::string text = fmt::format("{}: {}, of which start-up {}; {}; CPU budget {}", report.operation,
+                                 time_text(report.seconds), time_text(report.startup_seconds),
+                                 report.scheduled ? "scheduled" : "inline", report.cpu_budget);
   if (report.cpu_share < report.cpu_budget)
     text += ", of which other processes left " + std::to_string(report.cpu_share);
   text += "\nplaced on " + report.reason + "\n";

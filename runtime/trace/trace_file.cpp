@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <iomanip>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "runtime/cores/scheduler.hpp"
@@ -13,20 +13,14 @@
 namespace eigentile::runtime::trace {
 namespace {
 
-/// Also escapes what would be markup if the file were pasted into a web page.
-std::string json_string(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string result = "\"";
-  for (const char c : valid_utf8(text)) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < ' ' || std::string_view("\"\\<>&").find(c) != std::string_view::npos) {
-      result.append("\\u00").append({digits[code / 16], digits[code % 16]});
-    } else {
-      result += c;
-    }
-  }
-  return result + '"';
-}
+using Json = nlohmann::ordered_json;
+
+/// Users' names need not be valid UTF-8.
+std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// Times are those of the machine's monotonic clock, so the traces of its processes line up.
+double microseconds(Clock::duration time) { return std::chrono::duration<double, std::micro>(time).count(); }
+double microseconds(Clock::time_point time) { return microseconds(time.time_since_epoch()); }
 
 std::string name_of(const Track& track) {
   const std::string number = std::to_string(track.number);
@@ -52,16 +46,18 @@ void separate_gpu_events(std::vector<Event>& events) {
   }
 }
 
+/// Writes a line for each event, so that the whole file is never in memory.
 class Writer {
  public:
   Writer(std::ostream& output, const std::vector<Event>& events) : output_(output) {
     for (const Event& event : events) {
       if (event.kind != Event::Kind::operation && event.kind != Event::Kind::budget) tracks_[event.track];
     }
-    output_ << R"({"ph":"M","pid":)" << pid_ << R"(,"name":"process_name","args":{"name":"eigentile"}})";
+    output_ << text_of(
+        {{"ph", "M"}, {"pid", pid_}, {"name", "process_name"}, {"args", {{"name", "eigentile"}}}});
     for (int next = 1; auto& [track, id] : tracks_) {
       id = next++;
-      begin('M', "thread_name", id) << R"(,"args":{"name":)" << json_string(name_of(track)) << "}}";
+      put("M", "thread_name", id, {{"args", {{"name", name_of(track)}}}});
     }
   }
 
@@ -77,16 +73,10 @@ class Writer {
   }
 
  private:
-  std::ostream& begin(char phase, std::string_view name, int track = 0) {
-    return output_ << ",\n{\"ph\":\"" << phase << R"(","pid":)" << pid_ << R"(,"tid":)" << track
-                   << R"(,"name":)" << json_string(name);
-  }
-
-  /// In microseconds. Times are those of the machine's monotonic clock, so traces of its processes line up.
-  void write_time(const char* key, Clock::duration time) {
-    const auto nanoseconds = std::chrono::nanoseconds(time).count();
-    output_ << ",\"" << key << "\":" << nanoseconds / 1000 << '.' << std::setfill('0') << std::setw(3)
-            << nanoseconds % 1000;
+  void put(const char* phase, std::string_view name, int track, const Json& fields) {
+    Json event{{"ph", phase}, {"pid", pid_}, {"tid", track}, {"name", name}};
+    event.update(fields);
+    output_ << ",\n" << text_of(event);
   }
 
   const std::string& codelet_of(const Event& event) {
@@ -96,36 +86,31 @@ class Writer {
   }
 
   void write_slice(const Event& event, const char* category, std::string_view name) {
-    begin('X', name, tracks_.at(event.track)) << R"(,"cat":")" << category << '"';
-    write_time("ts", event.start.time_since_epoch());
-    write_time("dur", event.duration);
-    if (event.bytes > 0) {
-      output_ << R"(,"args":{"bytes":)" << event.bytes << "}}";
-    } else {
-      output_ << R"(,"args":{"operation":)" << json_string(event.names.operation.text()) << R"(,"stage":)"
-              << json_string(event.names.stage.text()) << "}}";
-    }
+    const Json arguments = event.bytes > 0 ? Json{{"bytes", event.bytes}}
+                                           : Json{{"operation", event.names.operation.text()},
+                                                  {"stage", event.names.stage.text()}};
+    put("X", name, tracks_.at(event.track),
+        {{"cat", category},
+         {"ts", microseconds(event.start)},
+         {"dur", microseconds(event.duration)},
+         {"args", arguments}});
   }
 
   /// Operations overlap, so they are asynchronous slices. Each restates the budget, as the ring may have
   /// dropped its last change.
   void write_operation(const Event& event) {
-    ++operations_;
-    for (const char phase : {'b', 'e'}) {
-      begin(phase, event.names.operation.text())
-          << R"(,"cat":"operation","id2":{"local":")" << operations_ << "\"}";
-      write_time("ts", (phase == 'b' ? event.start : event.start + event.duration).time_since_epoch());
-      output_ << '}';
-    }
+    const Json id{{"local", std::to_string(++operations_)}};
+    for (const auto& [phase, time] :
+         {std::pair("b", event.start), std::pair("e", event.start + event.duration)})
+      put(phase, event.names.operation.text(), 0,
+          {{"cat", "operation"}, {"id2", id}, {"ts", microseconds(time)}});
     write_budget(event);
   }
 
   void write_budget(const Event& event) {
     for (const auto& [name, cores] :
          {std::pair("CPU budget", event.budget), std::pair("CPU share", event.share)}) {
-      begin('C', name);
-      write_time("ts", event.start.time_since_epoch());
-      output_ << R"(,"args":{"cores":)" << cores << "}}";
+      put("C", name, 0, {{"ts", microseconds(event.start)}, {"args", {{"cores", cores}}}});
     }
   }
 
@@ -138,11 +123,12 @@ class Writer {
 
 }  // namespace
 
+std::string json_string(std::string_view text) { return text_of(text); }
+
 void write_json(std::ostream& output, std::vector<Event> events, std::uint64_t dropped) {
   separate_gpu_events(events);
-  output.imbue(std::locale::classic());
-  output << R"({"otherData":{"format":1,"recorded_events":)" << events.size() << R"(,"dropped_events":)"
-         << dropped << "},\n\"traceEvents\":[\n";
+  const Json about{{"format", 1}, {"recorded_events", events.size()}, {"dropped_events", dropped}};
+  output << "{\"otherData\":" << text_of(about) << ",\n\"traceEvents\":[\n";
   Writer writer(output, events);
   for (const Event& event : events) writer.write(event);
   output << "\n]}\n";

@@ -30,6 +30,9 @@ struct Event {
   int share = 0;
 };
 
+/// `text` in double quotes, as valid UTF-8.
+std::string json_string(std::string_view text);
+
 /// The events are in the order in which they ended.
 void write_json(std::ostream& output, std::vector<Event> events, std::uint64_t dropped);
 

@@ -13,7 +13,4 @@ std::string size_text(double bytes);
 /// The name of a codelet's type, from `typeid`'s, without its namespaces.
 std::string codelet_name(const char* mangled);
 
-/// `text` as valid UTF-8, with U+FFFD for each byte that is no part of a character.
-std::string valid_utf8(std::string_view text);
-
 }  // namespace eigentile::runtime

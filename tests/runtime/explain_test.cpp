@@ -5,6 +5,7 @@
 #include <sstream>
 #include <thread>
 
+#include "runtime/trace/trace_file.hpp"
 #include "runtime/trace/wording.hpp"
 #include "tests/runtime/codelets.hpp"
 #include "tests/support/backend.hpp"
@@ -49,9 +50,11 @@ TEST(Wording, RoundsToThreeDigits) {
 }
 
 TEST(Wording, KeepsValidCharactersOnly) {
-  EXPECT_EQ(runtime::valid_utf8("aé€𝄞"), "aé€𝄞");
+  EXPECT_EQ(runtime::trace::json_string("aé€𝄞"), "\"aé€𝄞\"");
   for (const std::string bad : {"\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe2\x82"}) {
-    EXPECT_EQ(occurrences(runtime::valid_utf8(bad), "\ufffd"), std::ssize(bad));
+    const std::string text = runtime::trace::json_string(bad);
+    EXPECT_GT(text.size(), 2);
+    EXPECT_EQ(2 + 3 * occurrences(text, "\ufffd"), std::ssize(text));
   }
 }
 
@@ -136,7 +139,7 @@ TEST_F(Explaining, NamesStayText) {
   EXPECT_EQ(occurrences(dot, "a\\\"b\\\\N <i>&amp;amp;\ufffdé\""), 2) << dot;
   run_chain(std::string(46, 'x') + "é", 1);
   const std::string json = contents_of(write_trace());
-  EXPECT_EQ(occurrences(json, "\"a\\u0022b\\u005cN\\u000a\\u003ci\\u003e\\u0026amp;\ufffdé\""), 4) << json;
+  EXPECT_EQ(occurrences(json, "\"a\\\"b\\\\N\\n<i>&amp;\ufffdé\""), 4) << json;
   EXPECT_EQ(occurrences(json, '"' + std::string(46, 'x') + '"'), 4) << json;
 }
 

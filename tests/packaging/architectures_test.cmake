@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.24)
+include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/CudaArchitectures.cmake")
+
+function(expect wanted gpus known)
+  eigentile_choose_architectures(chosen "${gpus}" "${known}")
+  if(NOT chosen STREQUAL wanted)
+    message(FATAL_ERROR "for the GPUs '${gpus}' and a toolkit with '${known}': '${chosen}', not '${wanted}'")
+  endif()
+endfunction()
+
+set(cuda_12 "61;70;75;80;86;89;90")
+set(cuda_13 "75;80;86;89;90;100;110;103;120")
+expect("90" "90;90" "${cuda_13}")
+expect("86" "61;86" "${cuda_12}")
+expect("" "61" "${cuda_13}")
+expect("90-virtual;80" "120;80" "${cuda_12}")
+expect("75-real;80-real;90" "" "${cuda_12}")
+expect("75-real;80-real;90;100-real;120-real" "" "${cuda_13}")
