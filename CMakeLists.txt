@@ -4,6 +4,7 @@ project(eigentile VERSION 0.1.0 LANGUAGES C CXX
 
 set(EIGENTILE_CUDA AUTO CACHE STRING "Build for GPUs: ON, OFF, or AUTO for whenever a CUDA toolkit is found")
 set(EIGENTILE_MPI AUTO CACHE STRING "Build libeigentile_mpi: ON, OFF, or AUTO for whenever MPI is found")
+option(EIGENTILE_FOR_ANY_GPU "Build for the usual GPUs, whichever this machine has" OFF)
 option(EIGENTILE_BUILD_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -58,6 +59,9 @@ endif()
 
 if(EIGENTILE_BUILD_TESTS)
   enable_testing()
+  # So that mpirun starts in a container, and with more ranks than cores.
+  set(eigentile_mpi_test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+      OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 endif()
 if(EIGENTILE_BUILD_CLI)
   add_subdirectory(cli)

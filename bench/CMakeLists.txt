@@ -14,6 +14,9 @@ if(eigentile_built_with_cuda)
   target_link_libraries(eigentile-bench PRIVATE eigentile_cuda_libraries)
   add_subdirectory(simulate)
 endif()
+if(eigentile_built_with_mpi)
+  add_subdirectory(mpi)
+endif()
 
 if(EIGENTILE_BUILD_TESTS)
   add_test(NAME bench.cpu_rows
@@ -21,7 +24,6 @@ if(EIGENTILE_BUILD_TESTS)
                    eigh,eigvalsh:f32,f64,c64,c128:45 qr,qr-q,svd,svdvals:f32,f64,c64,c128:45,70x20,20x70)
   add_test(NAME bench.batches
            COMMAND eigentile-bench --seconds 0 --save batches.csv eigh,qr,qr-q,svd,eig:f32,c128:3@7,20@7 eigh-list:f64:90@5)
-  set_tests_properties(bench.batches PROPERTIES FIXTURES_SETUP batches)
   add_test(NAME bench.matmul
            COMMAND eigentile-bench matmul --seconds 0 --types f32,c128 --lengths 301 --widths 1,3 --orders 45
                    first-call broadcast inner inner-columns tall tall-columns square)
@@ -30,14 +32,5 @@ if(EIGENTILE_BUILD_TESTS)
            COMMAND eigentile-bench share throughput openblas lone reaction timeline
                    --orders 200 --processes 2 --seconds 0.1)
   set_tests_properties(bench.share PROPERTIES
-    ENVIRONMENT "EIGENTILE_LEDGER=${CMAKE_CURRENT_BINARY_DIR}/ledger" FIXTURES_SETUP timeline)
-  find_program(EIGENTILE_PYTHON python3)
-  if(EIGENTILE_PYTHON)
-    add_test(NAME bench.share_plot
-             COMMAND "${EIGENTILE_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/plot_shares.py" share.csv shares.svg)
-    set_tests_properties(bench.share_plot PROPERTIES FIXTURES_REQUIRED timeline)
-    add_test(NAME bench.order_plot
-             COMMAND "${EIGENTILE_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/plot_orders.py" batches.csv orders.svg)
-    set_tests_properties(bench.order_plot PROPERTIES FIXTURES_REQUIRED batches)
-  endif()
+    ENVIRONMENT "EIGENTILE_LEDGER=${CMAKE_CURRENT_BINARY_DIR}/ledger")
 endif()

@@ -35,7 +35,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE capabilities RESULT_VARIABLE no_gpu ERROR_QUIET)
   set(gpus "")
-  if(NOT no_gpu)
+  if(NOT no_gpu AND NOT EIGENTILE_FOR_ANY_GPU)
     string(REGEX MATCHALL "[0-9]+\\.[0-9]" gpus "${capabilities}")
     list(TRANSFORM gpus REPLACE "\\." "")
   endif()
@@ -52,9 +52,16 @@ if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "CUDA compiler")
 endif()
 enable_language(CUDA)
-# Hopper's fastest matrix instructions exist only in machine code for 90a, which runs wherever that for 90 does.
-list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90$" "90-real;90-virtual")
-list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90-real$" "90a-real")
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.4)
+  # Its full optimiser does not finish on the unrolled kernels, and its assembler crashes on those for 90a.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xcicc=-O1>")
+  # It takes a variable that only a braced list reads for an unused one.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-diag-suppress=177>")
+else()
+  # Hopper's fastest matrix instructions exist only in machine code for 90a, which runs wherever that for 90 does.
+  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90$" "90-real;90-virtual")
+  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90-real$" "90a-real")
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 if(CMAKE_VERSION VERSION_LESS 3.25.2) # which does not know nvcc's flag for C++20

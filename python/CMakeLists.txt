@@ -44,9 +44,12 @@ if(NOT cuda_major)
   set(cuda_major None)
 endif()
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
 find_package(nanobind CONFIG REQUIRED)
-nanobind_add_module(_core NB_DOMAIN eigentile NB_SUPPRESS_WARNINGS NOMINSIZE
+nanobind_add_module(_core ${abi} NB_DOMAIN eigentile NB_SUPPRESS_WARNINGS NOMINSIZE
   binding/arrays.cpp binding/call.cpp binding/framework_memory.cpp binding/module.cpp binding/mpi.cpp
   binding/reports.cpp binding/settings.cpp binding/xla.cpp)
 # Only its headers are used, so it is not imported.

@@ -103,16 +103,11 @@ make_python_environment() {
   cp "$requirements" "$python_environment/installed.txt"
 }
 
-# Usage: pip_on_build install|wheel [PIP OPTIONS]
 # Compiles only the binding, in build/python, and packages the library that build/ holds.
-pip_on_build() {
-  EIGENTILE_PREBUILT=$root/build SKBUILD_BUILD_DIR=$root/build/python \
-    CMAKE_ARGS="-DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DEIGENTILE_WERROR=${EIGENTILE_WERROR:-OFF}" \
-    "$python_environment/bin/pip" "$@" --quiet --no-build-isolation --no-deps "$root" </dev/null >&2
-}
-
 install_python_package() {
   make_python_environment
   say "installing the Python package into $python_environment"
-  pip_on_build install
+  EIGENTILE_PREBUILT=$root/build SKBUILD_BUILD_DIR=$root/build/python \
+    CMAKE_ARGS="-DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DEIGENTILE_WERROR=${EIGENTILE_WERROR:-OFF}" \
+    "$python_environment/bin/pip" install --quiet --no-build-isolation --no-deps "$root" </dev/null >&2
 }

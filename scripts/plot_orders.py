@@ -1,20 +1,15 @@
 #!/usr/bin/env python3
-"""Draws time per matrix against order, as SVG, from `eigentile-bench --save`. The rival's lines are dashed.
+"""Draws time per matrix against order, from `eigentile-bench --save`. The rival's lines are dashed.
 
 Prints each series' largest step from one order to the next, from order 16 up.
 """
 
-import argparse
 import csv
-import math
-from collections.abc import Iterator
-from itertools import cycle, pairwise
+from itertools import pairwise
 from pathlib import Path
 
-from svg import COLOURS, document, label
-
-WIDTH, HEIGHT, MARGIN = 640, 400, 56
-LEGEND_WIDTH = 110
+from matplotlib.figure import Figure
+from plotting import run
 
 Points = dict[int, float]
 
@@ -30,36 +25,6 @@ def read_series(path: Path, column: str) -> dict[str, Points]:
     return {name: dict(sorted(points.items())) for name, points in series.items()}
 
 
-def powers(base: int, values: list[float]) -> range:
-    """The exponents that enclose the values."""
-    return range(math.floor(math.log(min(values), base)), math.floor(math.log(max(values), base) - 1e-9) + 2)
-
-
-def draw(ours: dict[str, Points], rivals: dict[str, Points]) -> Iterator[str]:
-    everything = [*ours.values(), *rivals.values()]
-    orders = powers(2, [order for points in everything for order in points])
-    times = powers(10, [time for points in everything for time in points.values()])
-
-    def x(order: float) -> float:
-        return MARGIN + WIDTH * (math.log2(order) - orders[0]) / max(len(orders) - 1, 1)
-
-    def y(time: float) -> float:
-        return MARGIN + HEIGHT * (times[-1] - math.log10(time)) / max(len(times) - 1, 1)
-
-    yield label(MARGIN, MARGIN - 16, "Milliseconds per matrix, by order; the rival is dashed", "start")
-    for order in (2**power for power in orders):
-        yield f'<path d="M{x(order):.1f},{MARGIN}v{HEIGHT}" stroke="#ddd"/>'
-        yield label(x(order), MARGIN + HEIGHT + 18, str(order))
-    for time in (10.0**power for power in times):
-        yield f'<path d="M{MARGIN},{y(time):.1f}h{WIDTH}" stroke="#ddd"/>'
-        yield label(MARGIN - 6, y(time) + 4, f"{time:g}", "end")
-    for place, (name, colour) in enumerate(zip(ours, cycle(COLOURS))):
-        yield label(MARGIN + WIDTH + 10, MARGIN + 18 * place + 12, name, "start", colour)
-        for points, dashes in ((ours[name], "none"), (rivals.get(name, {}), "5 4")):
-            line = " ".join(f"{x(order):.1f},{y(time):.1f}" for order, time in points.items())
-            yield f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-dasharray="{dashes}"/>'
-
-
 def print_steps(series: dict[str, Points]) -> None:
     for name, points in series.items():
         steps = [(points[b] / points[a], a) for a, b in pairwise(points) if a >= 16 and b == a + 1]
@@ -68,20 +33,24 @@ def print_steps(series: dict[str, Points]) -> None:
             print(f"{name}: the largest step is {ratio:.2f} times, from order {order} to {order + 1}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("csv", type=Path)
-    parser.add_argument("svg", type=Path)
-    arguments = parser.parse_args()
-    try:
-        ours = read_series(arguments.csv, "ms")
-        shapes = draw(ours, read_series(arguments.csv, "rival_ms"))
-        text = document(WIDTH + MARGIN + LEGEND_WIDTH, HEIGHT + 2 * MARGIN, shapes)
-        arguments.svg.write_text(text, encoding="utf-8")
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        parser.error(f"cannot draw {arguments.csv}: {error}")
+def draw(path: Path) -> Figure:
+    ours, rivals = read_series(path, "ms"), read_series(path, "rival_ms")
+    if not ours:
+        raise ValueError("it has no timing of a square matrix")
     print_steps(ours)
+    figure = Figure((8, 5))
+    axes = figure.subplots()
+    for name, points in ours.items():
+        (line,) = axes.plot(list(points), list(points.values()), ".-", label=name)
+        rival = rivals.get(name, {})
+        axes.plot(list(rival), list(rival.values()), "--", color=line.get_color())
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(yscale="log", xlabel="Order", ylabel="Milliseconds per matrix", title="The rival is dashed")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper")
+    return figure
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, draw)

@@ -25,7 +25,8 @@ auto eig(const A& a, const Execution& execution = {}, Statuses* statuses = nullp
 
 template <SolverInput A>
 auto eigvals(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsOne<Complex, 0>>({"eig", {.vectors = false}}, execution, statuses, a);
+  return detail::solve_as<detail::AsOne<Complex, 0>>({"eig", detail::Options{.vectors = false}}, execution,
+                                                     statuses, a);
 }
 
 namespace async {
@@ -37,7 +38,8 @@ auto eig(const A& a, const Execution& execution = {}) {
 
 template <MatrixInput A>
 auto eigvals(const A& a, const Execution& execution = {}) {
-  return detail::start_as<detail::AsOne<Complex, 0>>({"eig", {.vectors = false}}, execution, a);
+  return detail::start_as<detail::AsOne<Complex, 0>>({"eig", detail::Options{.vectors = false}}, execution,
+                                                     a);
 }
 
 }  // namespace async

@@ -33,11 +33,19 @@ struct Eigh {
 namespace detail {
 using AsEigh = AsStruct<Eigh, 0, 1>;
 inline Routine eigh_routine(const EighOptions& options, bool vectors) {
-  return {"eigh", {.vectors = vectors, .triangle = options.triangle, .subset = options.subset}};
+  Routine routine{"eigh"};
+  routine.options.vectors = vectors;
+  routine.options.triangle = options.triangle;
+  routine.options.subset = options.subset;
+  return routine;
 }
 inline Routine eigh_routine(const GeneralizedEighOptions& options, bool vectors) {
-  return {"eigh",
-          {.vectors = vectors, .triangle = options.triangle, .subset = options.subset, .type = options.type}};
+  Routine routine{"eigh"};
+  routine.options.vectors = vectors;
+  routine.options.triangle = options.triangle;
+  routine.options.subset = options.subset;
+  routine.options.type = options.type;
+  return routine;
 }
 }  // namespace detail
 

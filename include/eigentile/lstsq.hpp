@@ -49,8 +49,8 @@ template <class A, class B>
   requires InputPair<A, B>
 auto lstsq(const A& a, const B& b, const LstsqOptions& options = {}, const Execution& execution = {},
            Statuses* statuses = nullptr) {
-  const detail::Routine routine{
-      .name = "lstsq", .options = {.rcond = options.rcond}, .must_wait = !BatchInput<A>};
+  detail::Routine routine{"lstsq", detail::Options{.rcond = options.rcond}};
+  routine.must_wait = !BatchInput<A>;
   return detail::solve_as<detail::AsLstsq>(routine, execution, statuses, a, b);
 }
 
@@ -58,7 +58,8 @@ namespace async {
 
 template <MatrixInput A, MatrixInput<typename A::Element> B>
 auto lstsq(const A& a, const B& b, const LstsqOptions& options = {}, const Execution& execution = {}) {
-  return detail::start_as<detail::AsLstsq>({"lstsq", {.rcond = options.rcond}}, execution, a, b);
+  return detail::start_as<detail::AsLstsq>({"lstsq", detail::Options{.rcond = options.rcond}}, execution, a,
+                                           b);
 }
 
 }  // namespace async

@@ -23,8 +23,8 @@ concept Factors = ArrayInput<A> && ArrayInput<B> && std::same_as<T, typename B::
 template <class A, class B>
   requires detail::Factors<A, B>
 auto matmul(const A& a, const B& b, const Execution& execution = {}) {
-  return detail::solve_as<detail::AsMatrix>({"matmul", {.row_major = BatchInput<A> || BatchInput<B>}},
-                                            execution, nullptr, a, b);
+  return detail::solve_as<detail::AsMatrix>(
+      {"matmul", detail::Options{.row_major = BatchInput<A> || BatchInput<B>}}, execution, nullptr, a, b);
 }
 
 namespace async {

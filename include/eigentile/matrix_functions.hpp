@@ -15,7 +15,11 @@ struct FunctionOptions {
 
 namespace detail {
 inline Routine function_routine(std::string_view name, const FunctionOptions& options, double exponent = 1) {
-  return {name, {.triangle = options.triangle, .exponent = exponent, .shift = options.shift}};
+  Routine routine{name};
+  routine.options.triangle = options.triangle;
+  routine.options.exponent = exponent;
+  routine.options.shift = options.shift;
+  return routine;
 }
 }  // namespace detail
 

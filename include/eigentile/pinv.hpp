@@ -21,7 +21,11 @@ template <class>
 using IndexFor = Index;
 using AsRank = AsOne<IndexFor, 0>;
 inline Routine rank_routine(std::string_view name, const RankOptions& options) {
-  return {name, {.rcond = options.rtol, .atol = options.atol, .hermitian = options.hermitian}};
+  Routine routine{name};
+  routine.options.rcond = options.rtol;
+  routine.options.atol = options.atol;
+  routine.options.hermitian = options.hermitian;
+  return routine;
 }
 }  // namespace detail
 

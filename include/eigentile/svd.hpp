@@ -32,19 +32,24 @@ struct Svd {
 namespace detail {
 using AsSvd = AsStruct<Svd, 0, 1, 2>;
 inline Routine svd_routine(Top top, bool vectors) {
-  return {"svd", {.vectors = vectors, .subset = Range{0, top.count}}};
+  Routine routine{"svd"};
+  routine.options.vectors = vectors;
+  routine.options.subset = Range{0, top.count};
+  return routine;
 }
 }  // namespace detail
 
 template <SolverInput A>
 auto svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = {},
          Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsSvd>({"svd", {.full = mode == SvdMode::full}}, execution, statuses, a);
+  return detail::solve_as<detail::AsSvd>({"svd", detail::Options{.full = mode == SvdMode::full}}, execution,
+                                         statuses, a);
 }
 
 template <SolverInput A>
 auto svdvals(const A& a, const Execution& execution = {}, Statuses* statuses = nullptr) {
-  return detail::solve_as<detail::AsOne<Real, 1>>({"svd", {.vectors = false}}, execution, statuses, a);
+  return detail::solve_as<detail::AsOne<Real, 1>>({"svd", detail::Options{.vectors = false}}, execution,
+                                                  statuses, a);
 }
 
 template <SolverInput A>
@@ -61,12 +66,13 @@ namespace async {
 
 template <MatrixInput A>
 auto svd(const A& a, SvdMode mode = SvdMode::full, const Execution& execution = {}) {
-  return detail::start_as<detail::AsSvd>({"svd", {.full = mode == SvdMode::full}}, execution, a);
+  return detail::start_as<detail::AsSvd>({"svd", detail::Options{.full = mode == SvdMode::full}}, execution,
+                                         a);
 }
 
 template <MatrixInput A>
 auto svdvals(const A& a, const Execution& execution = {}) {
-  return detail::start_as<detail::AsOne<Real, 1>>({"svd", {.vectors = false}}, execution, a);
+  return detail::start_as<detail::AsOne<Real, 1>>({"svd", detail::Options{.vectors = false}}, execution, a);
 }
 
 template <MatrixInput A>

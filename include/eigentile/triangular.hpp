@@ -15,8 +15,10 @@ struct TriangularOptions {
 namespace detail {
 inline Routine cholesky_routine(Triangle triangle) { return {"cholesky", {.triangle = triangle}}; }
 inline Routine triangular_routine(const TriangularOptions& options) {
-  return {"solve_triangular",
-          {.triangle = options.triangle, .unit_diagonal = options.diagonal == blas::Diagonal::unit}};
+  Routine routine{"solve_triangular"};
+  routine.options.triangle = options.triangle;
+  routine.options.unit_diagonal = options.diagonal == blas::Diagonal::unit;
+  return routine;
 }
 }  // namespace detail
 

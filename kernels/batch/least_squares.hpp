@@ -67,12 +67,12 @@ struct LeastSquares {
       largest[k][0] = in_a;
       statuses.set(k, in_a < infinity && in_b < infinity ? Status::ok : Status::non_finite);
     });
-    rescale(team, b[k], {.divide_by = {of_b[k], Per::column}}, scaled_b(k));
+    rescale(team, b[k], Rescaling{.divide_by = {of_b[k], Per::column}}, scaled_b(k));
     if (wide()) {
-      rescale(team, a[k].adjoint(), {.divide_by = {largest[k]}}, tall(k));
+      rescale(team, a[k].adjoint(), Rescaling{.divide_by = {largest[k]}}, tall(k));
       normalize(team, k, a[k], {of_a[k], Per::column});
     } else {
-      rescale(team, a[k], {.divide_by = {of_a[k], Per::column}}, tall(k));
+      rescale(team, a[k], Rescaling{.divide_by = {of_a[k], Per::column}}, tall(k));
     }
   }
 
@@ -257,7 +257,7 @@ struct LeastSquares {
   EIGENTILE_HOST_DEVICE void find_residuals(Team& team, Index k) const {
     const Tile<S> scaled_x = wide() ? like_x[k] : y[k];
     rescale(team, out.x[k].view(), {{of_a[k], Per::row}, {of_b[k], Per::column}}, scaled_x);
-    if (wide()) rescale(team, a[k].adjoint(), {.divide_by = {of_a[k], Per::row}}, tall(k));
+    if (wide()) rescale(team, a[k].adjoint(), Rescaling{.divide_by = {of_a[k], Per::row}}, tall(k));
     team.multiply(wide() ? Op::adjoint : Op::none, tall(k), scaled_x, residual[k]);
     team.for_lines(b.cols(), b.rows(), [&](Index j, typename Team::Lanes lanes) {
       const double sum =

@@ -63,8 +63,9 @@ struct Packed {
   }
 };
 
-template <class T>
-Packed<T> packed_scratch(const auto& context, Index count, Index rows, Index cols = 1) {
+// nvcc 12.0 crashes on an `auto` parameter beside a default argument.
+template <class T, class Context>
+Packed<T> packed_scratch(const Context& context, Index count, Index rows, Index cols = 1) {
   return {count * rows * cols == 0 ? nullptr : context.template scratch<T>(count * rows * cols).data, rows,
           cols};
 }

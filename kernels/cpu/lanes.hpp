@@ -50,7 +50,11 @@ struct Lanes {
 
   template <int... k>
   static void swap_parts(Vector& vector, std::integer_sequence<int, k...>) {
-    vector = Vector{vector[k ^ 1]...};
+#if __has_builtin(__builtin_shufflevector)
+    vector = __builtin_shufflevector(vector, vector, (k ^ 1)...);
+#else  // GCC 11
+    vector = __builtin_shuffle(vector, decltype(vector < Vector{}){(k ^ 1)...});
+#endif
   }
   template <int... k>
   static void negate_real_parts(Vector& vector, std::integer_sequence<int, k...>) {

@@ -1,14 +1,13 @@
 #!/usr/bin/env bash
 # Usage: python/tests/check_wheels.sh [-DCMAKE_VARIABLE=VALUE]...
-# Installs the package as a user would, into fresh environments outside the checkout: from a wheel over the
-# library in build/, and from a git URL of the last commit, CPU-only.
+# Installs the package as a user would, into fresh environments outside the checkout: from a wheel that
+# scripts/wheels makes over the library in build/, and from a git URL of the last commit, CPU-only.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../scripts/common.sh"
 install_build_dependencies
 install_missing git=git
-build eigentile
-install_python_package
+build eigentile_libraries
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -28,8 +27,15 @@ print(open("/proc/self/maps").read())' >"$1.maps"
   grep -qF "$work/$1/" <(grep libeigentile "$1.maps") || { say "$1 did not load its own library" && exit 1; }
 }
 
-pip_on_build wheel --wheel-dir wheels
-install_and_solve from-wheel wheels/eigentile-*.whl
+kind=cpu extra=
+if cuda=$(objdump -p "$root/build/lib/libeigentile.so" | grep -oP 'libcudart\.so\.\K[0-9]+'); then
+  kind=cuda extra="[cuda$cuda]"
+fi
+DIST=$work/dist EIGENTILE_PREBUILT=$root/build "$root/scripts/wheels" "$kind"
+install_and_solve from-wheel "$(echo dist/"$kind"/*.whl)$extra"
+if grep -E 'lib(hwloc|gfortran|cudart|cublas|cusolver)' from-wheel.maps | grep -vF "$work/from-wheel/"; then
+  say "the wheel needs those libraries of the system" && exit 1
+fi
 
 # Without optimisation, which halves the time.
 EIGENTILE_CUDA=OFF SKBUILD_CMAKE_BUILD_TYPE=None CMAKE_ARGS="$*" \

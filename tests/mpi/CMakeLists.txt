@@ -1,8 +1,7 @@
 add_executable(mpi_test failures_test.cpp layouts_test.cpp main.cpp solvers_test.cpp)
 target_link_libraries(mpi_test PRIVATE test_support eigentile::mpi)
 
-set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+set(environment ${eigentile_mpi_test_environment} GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 if(EIGENTILE_SANITIZE)
   # Open MPI keeps memory to its end.
   list(APPEND environment ASAN_OPTIONS=detect_leaks=0)

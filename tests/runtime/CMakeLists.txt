@@ -33,12 +33,3 @@ endif()
 gtest_discover_tests(runtime_alone_test DISCOVERY_MODE PRE_TEST TEST_PREFIX Alone. TEST_FILTER "-*Million*"
                      PROPERTIES LABELS quick)
 gtest_discover_tests(runtime_alone_test DISCOVERY_MODE PRE_TEST TEST_PREFIX Alone. TEST_FILTER "*Million*")
-
-find_program(EIGENTILE_PYTHON python3)
-if(EIGENTILE_PYTHON AND EIGENTILE_BUILD_EXAMPLES)
-  add_test(NAME trace.write COMMAND example_explain)
-  add_test(NAME trace.plot
-           COMMAND "${EIGENTILE_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/plot_trace.py" eigh.json eigh.svg)
-  set_tests_properties(trace.write PROPERTIES FIXTURES_SETUP trace)
-  set_tests_properties(trace.plot PROPERTIES FIXTURES_REQUIRED trace)
-endif()

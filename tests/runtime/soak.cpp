@@ -29,6 +29,28 @@ void require_failure(const auto& call) {
   throw std::runtime_error("a call that had to fail did not");
 }
 
+/// `a` is Hermitian.
+void solve_by_composed_solvers(const Dense& a, Device device) {
+  const auto order = static_cast<double>(a.rows());
+  const Dense unit = identity(a.rows(), a.rows());
+  const Dense definite = hermitian_part(a * a - (-order) * unit);
+  const Matrix<double> input = narrow<double>(a, device);
+  const Matrix<double> b = narrow<double>(definite, device);
+  constexpr double tolerance = 1e-10;
+
+  const Dense l = widen(cholesky(b));
+  require(close(l * adjoint(l), definite, tolerance));
+  const Dense root = widen(matrix_sqrth(b));
+  require(close(root * root, definite, tolerance));
+  require(close(widen(pinv(b)) * definite, unit, tolerance));
+  const Polar<double> factors = polar(input);
+  require(close(widen(factors.u) * widen(factors.p), a, tolerance));
+  const Dense x = widen(eigh(input, b).vectors);
+  require(close(adjoint(x) * definite * x, unit, tolerance));
+  require(orthonormal(widen(svd(input, Top(2)).u), epsilon<double>));
+  require(valid_lstsq(definite, a, widen(lstsq(b, input).x), epsilon<double>));
+}
+
 void mixed_round(Device device, int round) {
   set_cpu_budget(1 + round % 3);
   for (const Index n : {3, 40, 200}) {
@@ -41,6 +63,7 @@ void mixed_round(Device device, int round) {
     require(valid(a, factors));
     require(close(widen(chained), widen(factors.s), 1e-12));
     require(close(widen(matmul(input, input)), a * a, 1e-12));
+    if (round % 4 == 0) solve_by_composed_solvers(a, device);
 
     require_failure<NonFiniteInput>([&] { eigh(narrow<double>(std::nan("") * a, device)); });
     std::stop_source source;

@@ -3,6 +3,15 @@
 
 namespace eigentile::bench::gpu {
 
+#if CUSOLVER_VERSION < 11701  // whose rows then fail
+// NOLINTBEGIN(readability-identifier-naming)
+constexpr auto cusolverDnXgeev = [](auto...) { return CUSOLVER_STATUS_NOT_SUPPORTED; };
+constexpr auto cusolverDnXgeev_bufferSize = cusolverDnXgeev;
+constexpr auto cusolverDnXsyevBatched = cusolverDnXgeev;
+constexpr auto cusolverDnXsyevBatched_bufferSize = cusolverDnXgeev;
+// NOLINTEND(readability-identifier-naming)
+#endif
+
 template <class T>
 TimedCall BatchRoutines<T>::eigh(const Matrix<T>& a, const Matrix<Real<T>>& values) {
   constexpr const char* name = "cusolverDnXsyevBatched";

@@ -11,6 +11,7 @@
 namespace eigentile::detail {
 
 /// Each solver reads those that it has.
+// nvcc 12.0 drops the designated initialisers that follow a skipped member, so public headers assign those.
 struct Options {
   bool vectors = true;
   /// Square factors of a rectangular matrix.

@@ -79,7 +79,13 @@ struct Packet {
     unrolled<(vectors + 1) / 2>([&](Index k) {
       const Vector& a = x[2 * k];
       const Vector& b = x[std::min<Index>(2 * k + 1, vectors - 1)];
+#if __has_builtin(__builtin_shufflevector)
       x[k] = __builtin_shufflevector(a, b, (2 * lane)...) + __builtin_shufflevector(a, b, (2 * lane + 1)...);
+#else  // GCC 11
+      using Indices = decltype(a < b);
+      x[k] = __builtin_shuffle(a, b, Indices{(2 * lane)...}) +
+             __builtin_shuffle(a, b, Indices{(2 * lane + 1)...});
+#endif
     });
     if constexpr (terms > 2) fold<(vectors + 1) / 2, terms / 2>(x, lanes);
   }

@@ -101,14 +101,8 @@ __global__ void set_status(StatusRow statuses, Status status) { statuses.set(0, 
 constexpr bool toolkit_has_geev = true;
 #else
 constexpr bool toolkit_has_geev = false;
-template <class... Arguments>
-cusolverStatus_t cusolverDnXgeev(Arguments...) {
-  return CUSOLVER_STATUS_NOT_SUPPORTED;
-}
-template <class... Arguments>
-cusolverStatus_t cusolverDnXgeev_bufferSize(Arguments...) {
-  return CUSOLVER_STATUS_NOT_SUPPORTED;
-}
+constexpr auto cusolverDnXgeev = [](auto...) { return CUSOLVER_STATUS_NOT_SUPPORTED; };
+constexpr auto cusolverDnXgeev_bufferSize = cusolverDnXgeev;
 #endif
 
 /// The workspace for one member at a time.

@@ -5,16 +5,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import (
-    _are_functorch_transforms_active,
-    _get_deterministic_algorithms,
-    _has_storage,
-    _is_tracing,
-    _len_torch_dispatch_stack,
-)
+from torch._C import _are_functorch_transforms_active, _has_storage, _len_torch_dispatch_stack
 from torch._C._autograd import _profiler_enabled
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
+from torch.jit import is_tracing  # type: ignore[attr-defined]
 from torch.utils.dlpack import to_dlpack
 
 from .. import _core
@@ -40,7 +35,7 @@ def is_plain(tensor: Tensor) -> bool:
         not is_dynamo_compiling()
         and not _are_functorch_transforms_active()
         and not _len_torch_dispatch_stack()
-        and not _is_tracing()
+        and not is_tracing()
         and forward_ad._current_level < 0
         and type(tensor) in _PLAIN_TYPES
         and (tensor.is_cpu or tensor.is_cuda)
@@ -89,16 +84,18 @@ def run(
         exported = (_export(like),) if operands == 1 else (_export(like), _export(args[1]))
     if like.is_cuda:
         gpu = like.get_device()
-        if gpu != torch._C._cuda_getDevice():
+        if gpu != torch.cuda.current_device():
             with torch.cuda.device(gpu):
                 return run(name, operands, args, out)
         stream, memory = torch._C._cuda_getCurrentRawStream(gpu), Outputs(True, out) if out else _ON_GPU
         call = _core.Call(stream, waits(name, args[-1]), True, False, None, memory, True)
     else:
         follow_torch_threads()
-        call = _HOST_CALLS[_get_deterministic_algorithms()]
+        call = _HOST_CALLS[torch.are_deterministic_algorithms_enabled()]
         if out:
-            call = _core.Call(0, True, True, _get_deterministic_algorithms(), None, Outputs(False, out))
+            call = _core.Call(
+                0, True, True, torch.are_deterministic_algorithms_enabled(), None, Outputs(False, out)
+            )
     try:
         if not _profiler_enabled():
             return tuple(_core.solve(routine(name, *args[operands:]), exported, call))
