@@ -41,7 +41,7 @@ double seconds_of(const char* name, const auto& routine, Index spare = 0) {
 }
 
 void check_elpa(int status) {
-  if (status != ELPA_OK) throw NumericalError(std::string("ELPA: ") + elpa_strerr(status));
+  if (status != ELPA_OK) throw NumericalError("ELPA returned the error " + std::to_string(status));
 }
 
 }  // namespace

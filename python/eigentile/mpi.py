@@ -1,7 +1,7 @@
 """One problem on the ranks of an mpi4py communicator. See docs/mpi.md.
 
-Every function here is collective: all ranks call it, in the same order, with the same arguments. If it fails on
-one, it raises the same error on all. A result that is a matrix stays distributed, and values come to every
+Every function here is collective: all ranks call it, in the same order, with the same arguments. If it fails
+on one, it raises the same error on all. A result that is a matrix stays distributed, and values come to every
 rank as NumPy arrays.
 """
 
@@ -84,7 +84,8 @@ def _matrix(value: Any) -> Array:
         raise InvalidArgument(
             f"expected a plain matrix of a type that the solvers take, not {a.dtype} of shape {a.shape}"
         )
-    return np.require(a, a.dtype if a.dtype in TYPES else float, "AE" if a.flags.forc else "AEF")
+    plain = np.asarray(a, a.dtype if a.dtype in TYPES else float)
+    return plain if plain.flags.forc and plain.flags.aligned else plain.copy("F")
 
 
 def scatter(comm: Any, a: Array, root: int = 0, *, tile: Tile = (0, 0)) -> DistributedMatrix:
