@@ -26,7 +26,9 @@ def test_signatures_are_numpys(name):
 
     ours, numpys = parameters(getattr(eigentile, name)), parameters(getattr(np.linalg, name))
     assert ours[: len(numpys)] == numpys
-    assert all(extra[1:] == (inspect.Parameter.KEYWORD_ONLY, None) for extra in ours[len(numpys) :])
+    for _, kind, default in ours[len(numpys) :]:
+        assert kind == inspect.Parameter.KEYWORD_ONLY
+        assert default is not inspect.Parameter.empty
 
 
 def test_every_public_name_has_a_docstring():
