@@ -68,7 +68,7 @@ void gels(const Entry& entry, Flag trans, const Int* m, const Int* n, const Int*
 
 template <class T, class R = Real<T>>
 Index solve_at_any_rank(const View<T>& a, const View<T>& b, R* s, R rcond) {
-  const double cutoff = rcond > 0 && rcond < 1 ? rcond : std::numeric_limits<R>::epsilon() / 2;
+  const double cutoff = rcond > R{0} && rcond < R{1} ? rcond : std::numeric_limits<R>::epsilon() / 2;
   const Lstsq<T> fit = lstsq(a, b.block(0, 0, a.rows, b.cols), {cutoff});
   if (!std::ranges::all_of(fit.residuals, [](R sum) { return std::isfinite(sum); }))
     throw Declined{"an overflow"};

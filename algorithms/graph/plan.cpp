@@ -287,7 +287,8 @@ bool fits_one_block(const Shape& shape, GpuLimits limits) {
   const Index order = std::min(shape.rows, shape.cols);
   const Index length = std::max(shape.rows, shape.cols);
   if (order == 0) return false;
-  if (shape.factorization == Factorization::triangular) return order <= 64 && shape.vector_entries <= 64 * 64;
+  if (shape.factorization == Factorization::triangular)
+    return order <= 64 && shape.vector_entries <= Index{64} * 64;
   if (shape.factorization == Factorization::qr) {
     constexpr Index most_entries = Index{128} * 128;
     return length <= 512 && order * length <= most_entries && shape.vector_entries <= 2 * most_entries;

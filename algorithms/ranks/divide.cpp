@@ -179,6 +179,7 @@ std::vector<Array> divide_batch(const Routine& routine, std::span<const Array> i
   const std::vector<Array> results = add_packed(outputs, shared.problems[0], call.data(), shape);
   for (Index k = 0; k < std::ssize(members); ++k) {
     std::vector<Array> own;
+    own.reserve(results.size());
     for (const Array& result : results) own.push_back(result.member(k));
     shared.deliver(k, own, execution.stream);
   }

@@ -32,7 +32,7 @@ std::exception_ptr first_own_failure(const std::vector<Note>& notes) {
 
 }  // namespace
 
-std::shared_ptr<Round> Round::create(std::shared_ptr<Ranks> ranks, std::string description) {
+std::shared_ptr<Round> Round::create(const std::shared_ptr<Ranks>& ranks, std::string description) {
   if (is_inside_a_task()) throw InvalidArgument("a task cannot make a collective call");
   ranks->transport->require_open();
   if (const auto open = ranks->open_round.lock()) open->finish();
@@ -90,6 +90,7 @@ std::exception_ptr Round::exchange_first_notes(const Note& own) {
   wait_until([&] { return requests_ == 0; });
 
   std::vector<Note> notes;
+  notes.reserve(peers_.size());
   for (const Peer& peer : peers_) notes.push_back(peer.first);
   const auto other =
       std::ranges::find_if(notes, [&](const Note& note) { return note.subject != notes[0].subject; });

@@ -20,7 +20,7 @@ namespace eigentile::runtime {
 class Round : public std::enable_shared_from_this<Round> {
  public:
   /// All ranks must give the same description, which is also for the message if they do not.
-  static std::shared_ptr<Round> create(std::shared_ptr<Ranks> ranks, std::string description);
+  static std::shared_ptr<Round> create(const std::shared_ptr<Ranks>& ranks, std::string description);
 
   const std::shared_ptr<Ranks>& ranks() const { return ranks_; }
 

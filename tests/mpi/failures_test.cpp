@@ -136,7 +136,7 @@ TEST_F(Mpi, CallsLeakNothing) {
     return mallinfo2().uordblks;
   };
   const std::size_t before = in_use_after(30);
-  EXPECT_LT(in_use_after(200), before + 200 * 256);
+  EXPECT_LT(in_use_after(200), before + std::size_t{200} * 256);
 }
 
 /// The launcher must end the job. It is run on its own.
