@@ -28,7 +28,7 @@ print(open("/proc/self/maps").read())' >"$1.maps"
 }
 
 kind=cpu extra=
-if cuda=$(objdump -p "$root/build/lib/libeigentile.so" | grep -oP 'libcudart\.so\.\K[0-9]+'); then
+if cuda=$(objdump -p "$root/build/lib/libeigentile.so" | grep -oP 'NEEDED +libcudart\.so\.\K[0-9]+'); then
   kind=cuda extra="[cuda$cuda]"
 fi
 DIST=$work/dist EIGENTILE_PREBUILT=$root/build "$root/scripts/wheels" "$kind"
