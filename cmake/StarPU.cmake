@@ -65,6 +65,10 @@ function(eigentile_build_starpu prefix)
     set(mpi_commands COMMAND ${EIGENTILE_MAKE} -C mpi/src -j${jobs} install
                      COMMAND ${EIGENTILE_MAKE} -C mpi install-versincludeHEADERS)
   endif()
+  set(host_option "")
+  if(CMAKE_CROSSCOMPILING)
+    set(host_option "--host=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
+  endif()
   string(STRIP "${CMAKE_C_COMPILER_LAUNCHER} ${CMAKE_C_COMPILER}" compiler)
 
   include(ExternalProject)
@@ -74,7 +78,7 @@ function(eigentile_build_starpu prefix)
     PREFIX "${PROJECT_BINARY_DIR}/starpu"
     PATCH_COMMAND ${patch_commands}
     CONFIGURE_COMMAND <SOURCE_DIR>/configure --prefix=${prefix} --libdir=${prefix}/lib ${disabled} ${mpi_options}
-                      --enable-static --with-pic --enable-blocking-drivers --enable-fast
+                      ${host_option} --enable-static --with-pic --enable-blocking-drivers --enable-fast
                       --enable-maxcpus=136 --enable-maxnumanodes=1 --enable-maxbuffers=8
                       "CC=${compiler}" "CFLAGS=-O2 -g0 -std=gnu17 -w"
     BUILD_COMMAND ${EIGENTILE_MAKE} -C src -j${jobs}

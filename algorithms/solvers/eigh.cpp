@@ -13,8 +13,9 @@ template <class T>
 Reduction<T> reduce_in_one_stage(GraphBuilder& graph, const Region<T>& a) {
   graph.stage("reduce");
   const Index n = a.rows();
-  const Reduction<T> reduction{graph.workspace<double>(n, 2),
-                               {a.block({1, n}, {0, n - 1}), graph.workspace<T>(1, n)}};
+  const Region<double> diagonals = graph.workspace<double>(n, 2);
+  const Region<T> taus = graph.workspace<T>(1, n);
+  const Reduction<T> reduction{diagonals, {a.block({1, n}, {0, n - 1}), taus}};
   graph.submit_critical<codelets::Tridiagonalize<T>>(a, reduction.left.taus, reduction.diagonals);
   return reduction;
 }

@@ -311,9 +311,11 @@ class LstsqSolver final : public Solver {
   }
 
   void solve_tiled(GraphBuilder& graph, Arguments& arguments) const override {
-    lstsq<T>(graph, arguments.input<T>(0), arguments.input<T>(1), rcond(),
-             {arguments.result<T>(0, graph.slabs()), arguments.result<Real<T>>(1), arguments.result<Index>(2),
-              arguments.result<Real<T>>(3)});
+    const auto x = arguments.result<T>(0, graph.slabs());
+    const auto residuals = arguments.result<Real<T>>(1);
+    const auto rank = arguments.result<Index>(2);
+    const auto values = arguments.result<Real<T>>(3);
+    lstsq<T>(graph, arguments.input<T>(0), arguments.input<T>(1), rcond(), {x, residuals, rank, values});
   }
 
   void solve_chunk(GraphBuilder& graph, const batch::Chunk& chunk) const override {

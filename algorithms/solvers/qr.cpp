@@ -94,7 +94,9 @@ class RawQSolver final : public Solver {
     fill(graph, q, 1);
     if (k == 0) return;
     const Index width = graph.plan().applied_reflectors;
-    const Reflectors<T> reflectors{graph.workspace<T>(q.rows(), k, {0, width}), graph.workspace<T>(1, k)};
+    const Region<T> dense = graph.workspace<T>(q.rows(), k, {0, width});
+    const Region<T> taus = graph.workspace<T>(1, k);
+    const Reflectors<T> reflectors{dense, taus};
     copy(graph, arguments.input<T>(0).block({0, q.rows()}, {0, k}), reflectors.dense);
     copy_block(graph, given_taus.transposed(), reflectors.taus);
     form_q(graph, reflectors, q);

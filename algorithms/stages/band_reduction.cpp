@@ -144,7 +144,8 @@ Reduction<T> reduce_to_bidiagonal(GraphBuilder& graph, const Region<T>& a) {
                                            band.col_block(cols));
     }
   });
-  Reduction<T> reduction{.left = columns.reflectors(), .right = rows.reflectors()};
+  Reduction<T> reduction{.left = columns.reflectors()};
+  reduction.right = rows.reflectors();
   reduction.diagonals =
       chase(graph, Problem::bidiagonal, band, reduction.right.bulges, reduction.left.bulges);
   return reduction;

@@ -49,11 +49,15 @@ class Tree {
         poles_(per_position<R>(2)),
         deflation_(per_position<kernels::Deflation<R>>()),
         roots_(per_position<kernels::Root<R>>()),
-        weights_(per_position<R>()),
-        right_{square(size_), lent.empty() ? square(size_) : lent} {
+        weights_(per_position<R>()) {
+    right_.current = square(size_);
+    right_.spare = lent.empty() ? square(size_) : lent;
     // So that the last level writes to the matrix that is ours.
     for (Index width = 2 * leaf_; width < 2 * size_; width *= 2) std::swap(right_.current, right_.spare);
-    if (problem == Problem::bidiagonal) left_ = {square(size_), square(size_)};
+    if (problem == Problem::bidiagonal) {
+      left_.current = square(size_);
+      left_.spare = square(size_);
+    }
   }
 
   Spectrum<R> solve() {
@@ -64,9 +68,10 @@ class Tree {
       std::swap(left_.current, left_.spare);
     }
     const Range kept{0, diagonals_.rows()};
-    const Spectrum<R> spectrum{
-        graph_.workspace<double>(kept.size(), 1), graph_.workspace<Index>(kept.size(), 1),
-        Vectors<R>::diagonal_block(right_.current, kept), Vectors<R>::diagonal_block(left_.current, kept)};
+    const Region<double> values = graph_.workspace<double>(kept.size(), 1);
+    const Region<Index> order = graph_.workspace<Index>(kept.size(), 1);
+    const Spectrum<R> spectrum{values, order, Vectors<R>::diagonal_block(right_.current, kept),
+                               Vectors<R>::diagonal_block(left_.current, kept)};
     graph_.submit_critical<codelets::SortValues<R>>(problem_, values_.row_block(kept), spectrum.values,
                                                     spectrum.order);
     return spectrum;

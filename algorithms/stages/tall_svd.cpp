@@ -13,9 +13,10 @@ Reduction<T> reduce_in_one_stage(GraphBuilder& graph, const Region<T>& a) {
   graph.stage("reduce");
   const Index n = a.cols();
   const Region<T> right = graph.workspace<T>(n, n - 1);
-  const Reduction<T> reduction{graph.workspace<double>(n, 2),
-                               {a, graph.workspace<T>(1, n)},
-                               {right.row_block({1, n}), graph.workspace<T>(1, n - 1)}};
+  const Region<double> diagonals = graph.workspace<double>(n, 2);
+  const Region<T> left_taus = graph.workspace<T>(1, n);
+  const Region<T> right_taus = graph.workspace<T>(1, n - 1);
+  const Reduction<T> reduction{diagonals, {a, left_taus}, {right.row_block({1, n}), right_taus}};
   graph.submit_critical<codelets::Bidiagonalize<T>>(a, right, reduction.left.taus, reduction.right.taus,
                                                     reduction.diagonals);
   return reduction;
