@@ -5,6 +5,7 @@ They raise `Declined` for all else: other options and kinds of array, and argume
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from inspect import signature
 from typing import Any
 
@@ -26,6 +27,16 @@ def call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     except TypeError:
         raise Declined("other arguments") from None
     return function(*args, **kwargs)
+
+
+@cache
+def _is_batched() -> bool:
+    """SciPy 1.18 rewrote `eig`, `svd`, `qr` and `lstsq` for stacks, with other layouts and residuals."""
+    return np.lib.NumpyVersion(import_module("scipy").__version__) >= "1.18.0.dev0"
+
+
+def _laid_out(*results: Array) -> tuple[Array, ...]:
+    return tuple(map(np.ascontiguousarray, results)) if _is_batched() else results
 
 
 def _require(condition: object, reason: str) -> None:
@@ -107,7 +118,7 @@ def eig(
     w, *vectors = solve_as_given("eig", (a,), (bool(right),))
     if not right:
         return w
-    return w, vectors[0] if np.iscomplexobj(a) or w.imag.any() else vectors[0].real.copy("K")
+    return _laid_out(w, vectors[0] if np.iscomplexobj(a) or w.imag.any() else vectors[0].real.copy("K"))
 
 
 def eigvals(a: Array, b: Array = None, overwrite_a: bool = False, **options: Any) -> Any:
@@ -126,7 +137,7 @@ def svd(
     results = solve_as_given(
         "svd", _read(a, check_finite=False, stacks=True), (bool(full_matrices), bool(compute_uv))
     )
-    return tuple(results) if compute_uv else results[0]
+    return _laid_out(*results) if compute_uv else results[0]
 
 
 def svdvals(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Any:
@@ -150,7 +161,7 @@ def qr(
     *q, r = solve_as_given("qr", (a,), (mode == "full", mode != "r"))
     whole = np.zeros(r.shape if mode == "economic" else a.shape, r.dtype)
     whole[..., : r.shape[-2], :] = r
-    return (*q, whole)
+    return _laid_out(*q, whole)
 
 
 def lstsq(
@@ -168,9 +179,16 @@ def lstsq(
     cond = float(np.finfo(a.dtype).eps if cond is None else cond)
     _require(0 < cond < 1, "a cut-off that LAPACK replaces")
     x, residuals, rank, s = solve_as_given("lstsq", (a, b.reshape(len(b), -1)), (cond, True))
+    is_tall, is_full = len(a) > a.shape[1], rank == a.shape[1]
+    if not is_tall or not (is_full or _is_batched()):
+        residuals = np.empty(0, x.dtype)
+    elif _is_batched():
+        residuals = (residuals if is_full else np.full_like(residuals, np.nan)).astype(x.dtype)
     if b.ndim == 1:
-        x, residuals = x[:, 0], residuals[0] if residuals.size else residuals
-    return x, residuals if len(a) > a.shape[1] == rank else np.empty(0, x.dtype), int(rank), s
+        x = x[:, 0]
+        if residuals.size:
+            residuals = residuals.reshape(()) if _is_batched() else residuals[0]
+    return *_laid_out(x), residuals, np.int64(rank) if _is_batched() else int(rank), s
 
 
 def cholesky(a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> Any:

@@ -90,6 +90,7 @@ def mpirun(*arguments):
 
 @pytest.mark.parametrize("name", ["solvers", "layouts_and_failures", "lists"])
 def test_on_three_ranks(name):
+    pytest.importorskip("mpi4py")
     ended = mpirun(sys.executable, "-m", "mpi4py", __file__, name)
     assert ended.returncode == 0, ended.stderr
 

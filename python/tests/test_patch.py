@@ -102,6 +102,7 @@ def test_numpy(case, dtype):
     lstsq(tall, b)
     lstsq(tall, v)
     lstsq(wide, v[:6])
+    lstsq(tall * (v[:5] != v[0]), b)
     pinv(tall)
     polar(tall)
     orth(tall)
