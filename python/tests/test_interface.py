@@ -38,8 +38,13 @@ def test_every_public_name_has_a_docstring():
 
 class OnlyDLPack:
     def __init__(self, source):
-        self.__dlpack__ = source.__dlpack__
-        self.__dlpack_device__ = source.__dlpack_device__
+        self.source = source
+
+    def __dlpack__(self, **options):
+        return self.source.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.source.__dlpack_device__()
 
 
 def misaligned_field():

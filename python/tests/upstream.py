@@ -20,11 +20,16 @@ MODULES = {
     "sklearn": ["sklearn.decomposition"],
     "torch": [str(Path(__file__).with_name("opinfo_samples.py"))],
 }
+# SciPy 1.18's tests that an input is destroyed, which we leave as it is, and that a stack in mode "raw", which
+# we do not take, has the bits of its members.
+LEFT_OUT = {"scipy": "test_overwrite_reg or test_overwrite_args or test_overwrite[ or test_qr_raw"}
 
 
 def main():
     project, *more = sys.argv[1:]
     options = ["-q", "-p", "no:cacheprovider", "--disable-warnings", "-m", "not slow and not xslow"]
+    if project in LEFT_OUT:
+        options += ["-k", f"not ({LEFT_OUT[project]})"]
     with tempfile.TemporaryDirectory() as elsewhere, eigentile.patch(every_size=True) as patch:
         os.chdir(elsewhere)
         status = pytest.main([*options, "--pyargs", *MODULES[project], *more])
