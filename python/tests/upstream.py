@@ -20,9 +20,10 @@ MODULES = {
     "sklearn": ["sklearn.decomposition"],
     "torch": [str(Path(__file__).with_name("opinfo_samples.py"))],
 }
-# SciPy 1.18's tests that an input is destroyed, which we leave as it is, and that a stack in mode "raw", which
-# we do not take, has the bits of its members.
-LEFT_OUT = {"scipy": "test_overwrite_reg or test_overwrite_args or test_overwrite[ or test_qr_raw"}
+# SciPy 1.18's tests that an input is destroyed, which we leave as it is, and that a stack in mode "raw",
+# which we do not take, has the bits of its members.
+OVERWRITING = "test_overwrite and (TestEig or TestLstsq or TestQR or TestSVD) and not TestEigh"
+LEFT_OUT = {"scipy": f"({OVERWRITING}) or test_qr_raw"}
 
 
 def main():
