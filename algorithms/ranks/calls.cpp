@@ -41,11 +41,8 @@ void call_on_owners(const detail::Routine& routine, std::span<const Array> input
                     const std::function<void(const Call&)>& body) {
   const std::shared_ptr<runtime::Ranks> ranks = ranks_of(inputs);
   if (!ranks) return body(Call(inputs[0].device, execution, runtime::Completion::future));
-  runtime::collectively(ranks, description_of(routine, inputs, execution), [&](runtime::Round& round) {
-    Call call({}, execution, runtime::Completion::future);
-    call.round = &round;
-    body(call);
-  });
+  runtime::collectively(ranks, description_of(routine, inputs, execution),
+                        [&](runtime::Round& round) { body(Call(round, execution)); });
 }
 
 }  // namespace eigentile::algorithms

@@ -120,8 +120,7 @@ class SharedResults {
         execution.ranks, {length, 1, sizeof(Word), {tile_, 1}, {}}, words_.buffer(), length);
     for (int rank = 0; rank < std::ssize(stretches); ++rank)
       runtime::directory_of(column)->hand_to(rank, {stretches[rank], {0, 1}});
-    Call call({}, execution, runtime::Completion::future);
-    call.round = &round;
+    const Call call(round, execution);
     const auto graph = runtime::start_unknown_work("share results", call);
     graph->executor().replicate(*graph, column);
   }

@@ -62,8 +62,7 @@ class Conversion {
   /// `local` is column-major or its transpose.
   Conversion(Round& round, const Array& local, const BlockCyclic& layout) : round_(round) {
     check(local, layout);
-    Call call({}, execution_, runtime::Completion::future);
-    call.round = &round;
+    const Call call(round, execution_);
     const bool transposed = !is_column_major(local);
     round.offer({layout.place.rows, layout.place.cols, transposed ? 1 : 0, local.conjugated ? 1 : 0});
     graph_ = runtime::start_unknown_work("convert", call);
@@ -175,6 +174,10 @@ class Conversion {
   std::vector<LocalPart<T>> parts_;
 };
 
+void require_rank(const RanksPtr& ranks, int rank) {
+  if (rank < 0 || rank >= ranks->size()) throw InvalidArgument("there is no rank " + std::to_string(rank));
+}
+
 BlockCyclic all_on(int root, const RanksPtr& ranks, Index rows, Index cols) {
   const Index place = ranks->rank() == root ? 0 : -1;
   return {rows, cols, {std::max<Index>(rows, 1), std::max<Index>(cols, 1)}, {1, 1}, {}, {place, place}};
@@ -237,7 +240,7 @@ void to_block_cyclic(const Array& a, const Array& local, const BlockCyclic& layo
 std::pair<Type, Block> scatter(const RanksPtr& ranks, Array whole, int root, Tiling tiling,
                                bool take_its_type) {
   runtime::collectively(ranks, "scatter from rank " + std::to_string(root), [&](Round& round) {
-    if (root < 0 || root >= ranks->size()) throw InvalidArgument("there is no rank " + std::to_string(root));
+    require_rank(ranks, root);
     round.offer({whole.rows, whole.cols, static_cast<Index>(whole.type)});
     round.begin();
     const std::vector<Index>& roots = round.offer_of(root);
@@ -252,8 +255,7 @@ Array gather(const Array& a, int root) {
   Array whole = ranks->rank() == root ? packed(a.type, a.rows, a.cols, {}) : packed(a.type, 0, 0, {});
   runtime::collectively(ranks, description_of({"gather"}, {&a, 1}, {}) + " to rank " + std::to_string(root),
                         [&](Round& round) {
-                          if (root < 0 || root >= ranks->size())
-                            throw InvalidArgument("there is no rank " + std::to_string(root));
+                          require_rank(ranks, root);
                           whole.owner = allocate({}, whole.rows, whole.cols, bytes_of(a.type));
                           whole.data = whole.owner.get();
                           extract(round, a, whole, all_on(root, ranks, a.rows, a.cols));

@@ -6,7 +6,7 @@ if(NOT scalapack_FOUND OR NOT elpa_FOUND)
 endif()
 
 add_executable(eigentile-bench-mpi block_cyclic.cpp main.cpp rivals.cpp)
-eigentile_may_include(eigentile-bench-mpi PRIVATE bench)
+eigentile_may_include(eigentile-bench-mpi PRIVATE accuracy bench)
 target_link_libraries(eigentile-bench-mpi PRIVATE
   eigentile::mpi eigentile_fmt CLI11::CLI11 PkgConfig::elpa PkgConfig::scalapack "${EIGENTILE_RIVAL_OPENBLAS}")
 

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "accuracy/ratios.hpp"
 #include "bench/mpi/rivals.hpp"
 
 namespace eigentile::bench {
@@ -78,8 +79,8 @@ TiledMatrix<double> solve(const std::string& work, const TiledMatrix<double>& a,
 /// Signs are left out, as those of R's diagonal are free.
 bool agree(const Matrix<double>& ours, const std::vector<double>& theirs) {
   const double largest = std::abs(std::ranges::max(theirs, {}, [](double x) { return std::abs(x); }));
-  const double tolerance =
-      50 * static_cast<double>(ours.rows()) * std::numeric_limits<double>::epsilon() * largest;
+  const double tolerance = accuracy::spectral_limit * static_cast<double>(ours.rows()) *
+                           std::numeric_limits<double>::epsilon() * largest;
   for (Index i = 0; i < ours.rows(); ++i) {
     const double difference = std::abs(ours(i, ours.cols() > 1 ? i : 0)) - std::abs(theirs[i]);
     if (std::isnan(difference) || std::abs(difference) > tolerance) return false;

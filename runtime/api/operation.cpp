@@ -38,8 +38,7 @@ bool Operation::join_ranks(const detail::TaskBody& body) {
 
   round_ = runtime::Round::create(round_ ? round_->ranks() : runtime::directory_of(distributed->block)->ranks,
                                   name_);
-  runtime::Call call({}, execution_, runtime::Completion::future);
-  call.round = round_.get();
+  const runtime::Call call(*round_, execution_);
   try {
     std::exchange(graph_, runtime::start_unknown_work(name_, call))->close();
   } catch (...) {

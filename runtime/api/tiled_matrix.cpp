@@ -16,8 +16,7 @@ Buffer gather_everywhere(runtime::Directory& directory) {
       directory.ranks, "get of matrix " + std::to_string(directory.number), [&](runtime::Round& round) {
         whole = allocate({}, rows, cols, size);
         const Execution execution{.stay_on_host = true};
-        runtime::Call call({}, execution, runtime::Completion::future);
-        call.round = &round;
+        const runtime::Call call(round, execution);
         const std::shared_ptr<runtime::Graph> graph = runtime::start_unknown_work("get", call);
         graph->executor().replicate(*graph, matrix);
         graph->wait_for_fewer_tasks_than(1);

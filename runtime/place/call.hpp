@@ -23,6 +23,10 @@ class Call {
   /// `in_stream_order` becomes `on_return`, unless the caller has asked not to wait or its stream is being
   /// captured. During a capture the other two are refused. `execution` must outlive the call.
   Call(Device data, const Execution& execution, Completion wanted);
+  /// This rank's part of a collective call.
+  Call(Round& collective, const Execution& execution) : Call({}, execution, Completion::future) {
+    round = &collective;
+  }
 
   Device data() const { return data_; }
   const Execution& execution() const { return execution_; }
