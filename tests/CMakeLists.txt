@@ -37,6 +37,7 @@ add_test(NAME Build.ChoosesArchitectures
 add_subdirectory(solvers)
 add_subdirectory(matmul)
 add_subdirectory(runtime)
+add_subdirectory(soak)
 
 add_subdirectory(batch)
 add_subdirectory(c_api)

@@ -2,6 +2,8 @@
 // they trap.
 #pragma once
 
+#include <cuda_pipeline_primitives.h>
+
 #include "kernels/cuda/exchange.cuh"
 
 namespace eigentile::kernels {
@@ -11,6 +13,7 @@ __device__ inline unsigned shared_address(const void* shared) {
 }
 
 /// Starts to copy 4, 8 or 16 bytes. Only the first `bytes_read` are read, and the rest become zero.
+/// `__pipeline_memcpy_async` would branch on that number.
 template <int bytes>
 __device__ __forceinline__ void copy_async(void* shared, const void* global, int bytes_read = bytes) {
 #if __CUDA_ARCH__ >= 800
@@ -50,21 +53,6 @@ inline constexpr int cache_line_bytes = 128;
 /// On any GPU.
 __device__ inline void prefetch_into_l2(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
-}
-
-/// Ends a group of this thread's copies.
-__device__ __forceinline__ void commit_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all but this thread's latest `pending` groups. Other threads see the data after a barrier.
-template <int pending>
-__device__ __forceinline__ void wait_for_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
-#endif
 }
 
 }  // namespace eigentile::kernels

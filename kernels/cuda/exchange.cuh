@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <cuda/atomic>
 
 #include "kernels/cuda/launch.cuh"
 
@@ -34,14 +35,12 @@ class SpinLimit {
   int limit_ = 1 << 24;
 };
 
-__device__ inline int load_acquire(const int* counter) {
-  int value;
-  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-  return value;
+__device__ inline int load_acquire(int* counter) {
+  return cuda::atomic_ref<int, cuda::thread_scope_device>(*counter).load(cuda::memory_order_acquire);
 }
 
 __device__ inline void store_release(int* counter, int value) {
-  asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(counter), "r"(value) : "memory");
+  cuda::atomic_ref<int, cuda::thread_scope_device>(*counter).store(value, cuda::memory_order_release);
 }
 
 /// A value in transit. Every 8-byte word, which is written atomically, carries 4 bytes of it and the number
@@ -50,6 +49,7 @@ __device__ inline void store_release(int* counter, int value) {
 ///
 /// The accesses are relaxed, so a tagged value publishes nothing but its value: the receiver must not read
 /// other memory that the sender wrote. It may overwrite what the sender loaded and used before sending.
+/// They are in PTX because `cuda::atomic_ref` cannot move two words in one instruction.
 template <class T>
 struct alignas(sizeof(T) == 4 ? 8 : 16) TaggedValue {
   static constexpr int length = sizeof(T) / 4;

@@ -2,6 +2,8 @@
 // and one's arithmetic hides another's waits. From compute capability 8.0 on.
 #pragma once
 
+#include <cuda_awbarrier_primitives.h>
+
 #include "kernels/cuda/async_copy.cuh"
 #include "kernels/cuda/warp.cuh"
 
@@ -23,19 +25,16 @@ namespace eigentile::kernels {
 __device__ inline int uniform_warp_id() { return from_lane(warp_id(), 0); }
 
 /// Lies in shared memory. A phase ends once its arrivals and the bytes that it expects have come.
+/// What is in PTX here has a wrapper only in `cuda::ptx`, which CUDA 12.0 lacks.
 class PhaseBarrier {
  public:
   /// For one thread, before a barrier of the block.
-  __device__ void open([[maybe_unused]] int arrivals) {
-    EIGENTILE_ASM_80("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(this)),
-                     "r"(arrivals) : "memory");
-  }
+  __device__ void open(int arrivals) { __mbarrier_init(&state_, arrivals); }
 
   /// One arrival for a whole warp.
   __device__ void arrive_together() {
     __syncwarp();
-    if (lane_id() == 0)
-      EIGENTILE_ASM_80("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+    if (lane_id() == 0) __mbarrier_arrive(&state_);
   }
 
   /// Arrives once this thread's `copy_async` calls so far have ended.
@@ -72,7 +71,7 @@ class PhaseBarrier {
   }
 
  private:
-  std::uint64_t state_;
+  __mbarrier_t state_;
 };
 
 /// Lies in shared memory. Each of a block's `warps` takes the same items in order, numbered from zero.

@@ -13,9 +13,6 @@ foreach(program process_test many_cpus_test)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
 endforeach()
 
-add_executable(eigentile-soak soak.cpp)
-target_link_libraries(eigentile-soak PRIVATE test_support)
-
 # The runtime without kernels or algorithms: quick to build for ThreadSanitizer, and open to a simulated CUDA.
 add_executable(runtime_alone_test
   alone/cancellation_test.cpp alone/stress_test.cpp ../support/policy.cpp ../support/process.cpp

@@ -134,12 +134,12 @@ __global__ __launch_bounds__(warps* warp_size,
           [&] { return number < (ready = kept_chunks + load_acquire(finished - across * warps)); });
     }
     chunk.fetch(z, number);
-    commit_copies();
+    __pipeline_commit();
   };
   Fragment<Real<T>> window[kept_tiles + tiles_per_chunk] = {};
   // The fetched chunk enters at the bottom, and the top one takes its place in shared memory.
   const auto slide = [&] {
-    wait_for_copies<0>();
+    __pipeline_wait_prior(0);
     __syncwarp();
 #pragma unroll
     for (int tile = 0; tile < tiles_per_chunk; ++tile) {

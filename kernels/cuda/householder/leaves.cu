@@ -137,8 +137,8 @@ class Run {
       const Index i = row + stride() + line % lines_per_column * (strip_rows<T> / lines_per_column);
       if (i < run_.rows) prefetch_into_l2(&run_(i, first_ + line / lines_per_column));
     }
-    commit_copies();
-    wait_for_copies<0>();
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
     __syncthreads();
     if (in_second_pass_) divide_by_first_r();
   }

@@ -192,8 +192,8 @@ __global__ __launch_bounds__(threads, 1) void product_kernel(MemberOffsets offse
         shared.filled[stage].arrive_after_copies();
       }
     }
-    commit_copies();
-    wait_for_copies<0>();
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
   } else {
     share_out_registers<on_hopper, false>();
     typename Product::Sums product = {};

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <thread>
 
+#include "tests/soak/replays.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/ratios.hpp"
 
@@ -98,7 +99,15 @@ bool soak(Seconds duration, Device device) {
   // Each tenth has rounds enough to fill the trace's ring, however slow the machine. Three are the warm-up.
   std::array<std::pair<Holdings, std::size_t>, 10> samples;
   for (int tenth = 1; auto& each : samples) {
-    while (rounds < 50 * tenth || Clock::now() - start < duration * tenth / 10) mixed_round(device, rounds++);
+    std::function<void()> replay = [] {};
+    if constexpr (built_with_cuda) {
+      if (device.is_gpu()) replay = replays_on_a_busy_gpu();
+    }
+    while (rounds < 50 * tenth || Clock::now() - start < duration * tenth / 10) {
+      mixed_round(device, rounds++);
+      replay();
+    }
+    replay = nullptr;
     each = sample(rounds);
     ++tenth;
   }

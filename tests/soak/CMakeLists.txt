@@ -1,0 +1,6 @@
+add_executable(eigentile-soak main.cpp)
+target_link_libraries(eigentile-soak PRIVATE test_support)
+if(eigentile_built_with_cuda)
+  target_sources(eigentile-soak PRIVATE replays.cpp ../contention/neighbours.cu ../streams/workloads.cpp)
+  target_link_libraries(eigentile-soak PRIVATE CUDA::cudart)
+endif()
