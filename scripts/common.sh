@@ -64,6 +64,10 @@ install_build_dependencies() {
   cmake_is_recent || install_with_pip 'cmake>=3.24' # as on Ubuntu 22.04
 }
 
+install_benchmark_dependencies() {
+  install_missing libsimgrid-dev libboost-dev libopenmpi-dev openmpi-bin=mpirun libscalapack-openmpi-dev libelpa-dev
+}
+
 # The last two are WSL's and Tegra's.
 has_gpu_driver() { [[ -e /dev/nvidiactl || -e /proc/driver/nvidia || -e /dev/dxg || -e /dev/nvmap ]]; }
 

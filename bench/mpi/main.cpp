@@ -23,6 +23,7 @@ struct Options {
   std::vector<std::string> works{"qr", "eigh", "svd"};
   int order = 4096;
   std::vector<int> blocks{32, 64};
+  std::vector<int> grid_rows;
   int threads = 1;
   bool alone = false;
 };
@@ -93,7 +94,8 @@ std::string best_of(Run (*rival)(BlockCyclicMatrix&), const Options& options, in
   double least = std::numeric_limits<double>::infinity();
   std::string text;
   for (int rows = 1; rows <= ranks; ++rows) {
-    if (ranks % rows != 0) continue;
+    const bool is_wanted = options.grid_rows.empty() || std::ranges::count(options.grid_rows, rows) > 0;
+    if (ranks % rows != 0 || !is_wanted) continue;
     for (const int block : options.blocks) {
       BlockCyclicMatrix a(options.order, {rows, ranks / rows, block}, symmetric);
       const Run run = rival(a);
@@ -147,6 +149,7 @@ int run(int argc, char** argv) {
   app.add_option("--blocks", options.blocks, "The rivals' block sizes")
       ->delimiter(',')
       ->check(CLI::Range(1, 1024));
+  app.add_option("--grid-rows", options.grid_rows, "Only the grids with so many rows")->delimiter(',');
   app.add_option("--threads", options.threads, "Of the rivals' BLAS, on each rank")
       ->check(CLI::Range(1, 1024));
   app.add_flag("--alone", options.alone, "Leave the rivals out");

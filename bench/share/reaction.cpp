@@ -37,27 +37,27 @@ class Pair {
       if (uses_more_than_half()) last_busy = now();
       return resident_.controls().last_solve_end > start;
     });
-    fmt::print(" | lull alone {}", static_cast<int>(1e3 * longest));
+    fmt::print(" {} |", static_cast<int>(1e3 * longest));
   }
 
-  void arrive(const char* event) {
+  void arrive() {
     const double start = now();
     visitor_.controls().paused = false;
-    report(event, start, [&] { return is_divided(); }, [&] { return resident_.running_threads() <= half(); });
+    report(start, [&] { return is_divided(); }, [&] { return resident_.running_threads() <= half(); });
   }
 
   void finish() {
     settle();
     visitor_.controls().paused = true;
     visitor_.wait_until([&] { return !visitor_.controls().solving; });
-    report_return("finished", visitor_.controls().last_solve_end);
+    report_return(visitor_.controls().last_solve_end);
   }
 
-  void interrupt(const char* event, int signal) {
+  void interrupt(int signal) {
     settle();
     const double start = now();
     visitor_.signal(signal);
-    report_return(event, start);
+    report_return(start);
   }
 
   void resume() { visitor_.signal(SIGCONT); }
@@ -79,13 +79,13 @@ class Pair {
     std::this_thread::sleep_for(std::chrono::milliseconds(107));
   }
 
-  void report_return(const char* event, double start) const {
+  void report_return(double start) const {
     report(
-        event, start, [&] { return resident_.share_in(read_ledger()) == cores_; },
+        start, [&] { return resident_.share_in(read_ledger()) == cores_; },
         [&] { return uses_more_than_half(); });
   }
 
-  void report(const char* event, double start, const std::function<bool()>& agreed,
+  void report(double start, const std::function<bool()>& agreed,
               const std::function<bool()>& followed) const {
     const auto milliseconds_until = [&](const std::function<bool()>& done) {
       const auto late = [&] { return now() - start > patience_seconds; };
@@ -93,7 +93,7 @@ class Pair {
       return late() ? "never" : std::to_string(static_cast<int>(1e3 * (now() - start)));
     };
     const std::string in_ledger = milliseconds_until(agreed);
-    fmt::print(" | {} {}/{}", event, in_ledger, milliseconds_until(followed));
+    fmt::print(" {}; {} |", in_ledger, milliseconds_until(followed));
   }
 
   int cores_;
@@ -104,16 +104,19 @@ class Pair {
 }  // namespace
 
 void time_reactions(const Options& options, Index order) {
+  fmt::print(
+      "\n| Order | Lull alone, ms | It arrives | Finishes | Returns | Is stopped | Is killed |\n"
+      "|--:|--:|--:|--:|--:|--:|--:|\n");
   for (int round = 0; round < options.rounds; ++round) {
     Pair pair({Library::ours, order}, options.cores);
-    fmt::print("reaction   n={:<5} ms until shares/threads follow", order);
+    fmt::print("| {} |", order);
     pair.time_lull();
-    pair.arrive("newcomer");
+    pair.arrive();
     pair.finish();
-    pair.arrive("back");
-    pair.interrupt("stopped", SIGSTOP);
+    pair.arrive();
+    pair.interrupt(SIGSTOP);
     pair.resume();
-    pair.interrupt("killed", SIGKILL);
+    pair.interrupt(SIGKILL);
     fmt::print("\n");
   }
 }

@@ -21,8 +21,6 @@ struct Throughput {
   double solves_per_second = 0;
   /// What the slowest process got, over an equal part.
   double smallest_part = 1;
-  /// The same for CPU time. Where this is even and the solves are not, the cores differ in speed.
-  double smallest_part_of_time = 1;
   double cores_used = 0;
   int samples = 0;
   int oversubscribed_samples = 0;
@@ -32,7 +30,6 @@ struct Throughput {
     solves_per_second += round.solves_per_second / rounds;
     cores_used += round.cores_used / rounds;
     smallest_part = std::min(smallest_part, round.smallest_part);
-    smallest_part_of_time = std::min(smallest_part_of_time, round.smallest_part_of_time);
     samples += round.samples;
     oversubscribed_samples += round.oversubscribed_samples;
   }
@@ -90,16 +87,13 @@ Throughput measure(const Setup& setup, int count, const Options& options) {
   }
 
   double slowest = Controls::never;
-  double least_time = Controls::never;
   for (const Process& process : processes) {
     process.wait_until([&] { return process.controls().last_solve_end >= end; });
     const Throughput own = rates_of(process, options);
     result.solves_per_second += own.solves_per_second;
     result.cores_used += own.cores_used;
     slowest = std::min(slowest, own.solves_per_second);
-    least_time = std::min(least_time, own.cores_used);
   }
-  result.smallest_part_of_time = least_time * count / result.cores_used;
   result.smallest_part = slowest * count / result.solves_per_second;
   return result;
 }
@@ -142,11 +136,15 @@ Contest against_hand_set(Index order, int count, const Options& options,
   return {results.front(), *best, threads(options.factors[best - rivals.begin()])};
 }
 
-void print_start(const char* scenario, Index order, int count, const Throughput& ours,
-                 const std::string& rival_name, const Throughput& rival) {
-  fmt::print("{:<10} n={:<5} P={:<2} {:7.2f} solves/s on {:4.1f} cores | {} {:.2f} on {:.1f} | ratio {:.3f}",
-             scenario, order, count, ours.solves_per_second, ours.cores_used, rival_name,
-             rival.solves_per_second, rival.cores_used, ours.solves_per_second / rival.solves_per_second);
+void print_row(Index order, int count, const Throughput& ours, const std::string& rival_name,
+               const Throughput& rival) {
+  [[maybe_unused]] static const int heading = std::puts(
+      "\n| Order | Processes | Solves/s | Cores | Against | Its solves/s | Its cores | Ratio | Smallest part "
+      "| Oversubscribed samples |\n|--:|--:|--:|--:|---|--:|--:|--:|--:|--:|");
+  fmt::print("| {} | {} | {:.1f} | {:.1f} | {} | {:.1f} | {:.1f} | {:.2f} | {:.0f}% | {} |\n", order, count,
+             ours.solves_per_second, ours.cores_used, rival_name, rival.solves_per_second, rival.cores_used,
+             ours.solves_per_second / rival.solves_per_second, 100 * ours.smallest_part,
+             ours.samples > 0 ? fmt::format("{} of {}", ours.oversubscribed_samples, ours.samples) : "");
 }
 
 }  // namespace
@@ -155,15 +153,7 @@ void compare_with_hand_set_budgets(const Options& options, Index order) {
   for (const int count : options.processes) {
     const auto [ours, rival, threads] =
         against_hand_set(order, count, options, [&](int budget) { return hand_set(order, budget); });
-    print_start("throughput", order, count, ours, "budget " + std::to_string(threads) + ':', rival);
-    fmt::print(" | smallest part {:.0f}%, of CPU time {:.0f}% (hand-set: {:.0f}%, {:.0f}%)",
-               100 * ours.smallest_part, 100 * ours.smallest_part_of_time, 100 * rival.smallest_part,
-               100 * rival.smallest_part_of_time);
-    if (ours.samples > 0) {
-      fmt::print(" | oversubscribed in {} of {} samples (hand-set: {} of {})", ours.oversubscribed_samples,
-                 ours.samples, rival.oversubscribed_samples, rival.samples);
-    }
-    fmt::print("\n");
+    print_row(order, count, ours, fmt::format("a budget of {} each", threads), rival);
   }
 }
 
@@ -171,8 +161,7 @@ void compare_with_openblas(const Options& options, Index order) {
   const auto [ours, rival, threads] = against_hand_set(order, rival_processes, options, [&](int each) {
     return Setup{Library::openblas, order, {"OPENBLAS_NUM_THREADS=" + std::to_string(each)}};
   });
-  print_start("openblas", order, rival_processes, ours, "OpenBLAS x" + std::to_string(threads) + ':', rival);
-  fmt::print("\n");
+  print_row(order, rival_processes, ours, fmt::format("OpenBLAS, {} threads each", threads), rival);
 }
 
 void compare_lone_process(const Options& options, Index order) {
@@ -188,16 +177,14 @@ void compare_lone_process(const Options& options, Index order) {
     for (const Process* process : {&with_ledger, &without})
       take_turn(*process, turn == 0 ? 0 : options.seconds / turns);
   }
-  print_start("lone", order, 1, rates_of(with_ledger, options), "ledger off:", rates_of(without, options));
-  fmt::print("\n");
+  print_row(order, 1, rates_of(with_ledger, options), "the ledger off", rates_of(without, options));
 }
 
 void compare_with_cusolver(const Options& options, Index order) {
   const std::vector<Throughput> results = measure_in_rounds(
       {{Library::ours_on_gpu, order, {"EIGENTILE_CPU_BUDGET=0"}}, {Library::cusolver, order, {}}},
       rival_processes, options);
-  print_start("gpu", order, rival_processes, results[0], "cuSOLVER:", results[1]);
-  fmt::print("\n");
+  print_row(order, rival_processes, results[0], "cuSOLVER, on the GPU", results[1]);
 }
 
 }  // namespace eigentile::bench::share

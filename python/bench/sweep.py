@@ -58,7 +58,8 @@ WORKLOADS = [
         ("svd", ((24, 768, 3072),)),
         ("eigh", ((1_000_000, 3, 3),)),
         ("svd", ((1_000_000, 3, 3),)),
-        ("lstsq", ((1, 4096, 4096),)),
+        # Its time depends on how near the draw is to the cut-off of the rank.
+        *[("lstsq", ((1, 4096, 4096),))] * 5,
     )
 ]
 

@@ -41,5 +41,15 @@ def test_the_table_of_workloads():
         assert not re.search("failed|wrong", row)
 
 
+def test_the_table_of_composed_solvers():
+    rows = output_of("bench/composed.py", "--order", "80", "--seconds", "0").splitlines()[2:]
+    assert [len(re.findall(r"\| \d", row)) for row in rows] == [5] * 5
+
+
+def test_an_unedited_loop_keeps_its_result():
+    table = output_of("bench/unedited.py", "--programs", "loop", "--order", "64", "--seconds", "0.01")
+    assert float(table.split("|")[-2]) < 1e-13
+
+
 def test_the_tables_of_overheads():
     assert re.search(r"NumPy array \| [\d.]+ \|", output_of("bench/overhead.py", "--rounds", "1"))
