@@ -56,7 +56,8 @@ extern "C" void eigentile_mpi_thread_has_polled() {
     std::this_thread::sleep_for(std::clamp((now - last_progress) / 8, shortest_nap, longest_nap));
   }
   if (token) return;
-  token.emplace();
+  // To wait for a task to end here would keep whole ranks idle elsewhere.
+  token.emplace(runtime::Token::AtOnce{});
   end_of_burst = Clock::now() + burst;
 }
 

@@ -52,8 +52,18 @@ Cost cost_in_chunks(const Group& group, Index size) {
   return cost;
 }
 
+Cost usual_cost(Shape shape) {
+  if (!shape.usually_ends_with_qr) return algorithms::workload_of(shape).cost;
+  // Scaling, substitution, and waiting for the rank.
+  constexpr double further_steps = 80;
+  shape.factorization = Factorization::qr;
+  Cost cost = algorithms::workload_of(shape).cost;
+  cost.gpu_steps += further_steps;
+  return cost;
+}
+
 Cost cost_alone(const Group& group) {
-  const Cost one = algorithms::workload_of(*group.problem.tiled).cost;
+  const Cost one = usual_cost(*group.problem.tiled);
   const auto count = static_cast<double>(group.count);
   if (!suits_lockstep(group)) return {count * one.flops, count * one.bytes, count * one.gpu_steps};
   // Of a large GPU. Kernels that take no time for one member then pass over so many entries in a step.

@@ -92,10 +92,11 @@ Plan plan_for_cpus(const Shape& shape, Index cores) {
             .chase_sweeps = 96,
             .applied_sweeps = order <= 4096 ? 384 : 192,
             .applied_reflectors = order <= 512 ? 32 : (order <= 2048 ? 64 : 128),
-            .leaf = 128};
+            .leaf = order <= 64 * cores ? 64 : 128};
   // With many cores, the chain of panels takes longer than the updates.
   if (order < 384 * cores) plan.panel = std::min<Index>(plan.panel, order <= 128 * cores ? 32 : 64);
-  if (cores > 2 && order >= 1024) plan.chase_sweeps = plan.chase_steps = 8;
+  // A window of the chase spans 500 columns, so it takes a long band to keep several cores busy.
+  if (cores > 2 && order > 2560) plan.chase_sweeps = plan.chase_steps = 8;
   // A short matrix needs wide slabs for its tasks to be worth their cost.
   plan.slab *= std::max<Index>(1, (Index{1} << 14) / std::max<Index>(shape.rows * slab, 1));
   if (shape.rows > 4 * shape.cols) {
@@ -160,8 +161,6 @@ void distribute_over_gpus(Plan& plan, const Shape& shape, const runtime::Placeme
     if (plan.domain >= shape.rows)
       plan.tile_rows = std::max(plan.slab, round_up(shape.rows / 32, band_width));
   }
-  if (columns_held(shape, placement, order) < 2 * order)
-    plan.gathered_rows = std::max<Index>(columns_held(shape, placement, order) / 8, 1);
   plan.uncut_columns = std::clamp<Index>(columns_held(shape, placement, shape.rows) / 4, 1, plan.slab);
   const bool by_rows = is_distributed_by_rows(shape, gpus);
   // A GPU that streams cannot keep the panels until the last stripe has met them.
@@ -212,18 +211,19 @@ Plan plan_for_ranks(const Shape& shape, const runtime::RanksInCommon& ranks, std
 
   plan.on_ranks = true;
   plan.owners = ranks.count;
+  plan.lanes = ranks.gpu_first ? 1 : std::max<Index>(ranks.cores, 1);
   plan.one_stage_order = 0;
   plan.by_columns = plan.slab != whole;
   plan.terms = plan.uncut_columns = plan.vector_slab = plan.slab;
   if (ranks.gpu_first && !tiling) plan.vector_slab = round_up(ceil_div(order, ranks.count), plan.slab);
   plan.columns_together = round_up(ceil_div(order, 2), plan.slab);
-  plan.gathered_rows = 512;
   plan.distribution =
       by_rows ? runtime::Distribution{.rows = plan.domain} : runtime::Distribution{.cols = plan.slab};
   plan.vector_distribution = by_rows ? plan.distribution : runtime::Distribution{.cols = plan.vector_slab};
-  // The band passes from rank to rank, and each chases a few sweeps and keeps their reflectors.
+  // The band passes from rank to rank, and each chases sweeps enough for its cores and keeps their
+  // reflectors.
   plan.band_distribution = {.cols = plan.slab, .follows_tasks = true};
-  plan.sweep_distribution = {.cols = round_up(band_width, plan.chase_sweeps)};
+  plan.sweep_distribution = {.cols = round_up(band_width * plan.lanes, plan.chase_sweeps)};
   return plan;
 }
 
@@ -317,7 +317,11 @@ Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::opt
   if (placement.gpu != nullptr)
     plan.one_stage_order =
         std::min(plan.one_stage_order, largest_order_on_chip(shape, placement.gpu_limits()));
-  if (placement.gpu == nullptr) plan.one_task = !tiling && fits_one_task(shape, placement.cores);
+  if (placement.gpu == nullptr) {
+    plan.one_task = !tiling && fits_one_task(shape, placement.cores);
+    // It takes a third more flops, which the other cores must fit into the chase's time.
+    plan.forms_q_early = shape.cols <= 170 * std::min<Index>(placement.cores - 1, 15);
+  }
   if (placement.gpu_only)
     plan.one_task = !tiling && !placement.in_windows() && shape.members == 1 &&
                     fits_one_block(shape, placement.gpu_limits());

@@ -36,6 +36,8 @@ struct Shape {
   /// R's rounding errors must not grow with the rows, so on CPUs no tiling gives taller leaves than the
   /// planner's.
   bool decides_rank = false;
+  /// The SVD is only for the few problems whose rank QR leaves in doubt.
+  bool usually_ends_with_qr = false;
   /// How many such problems run in lock-step.
   Index members = 1;
 };
@@ -58,6 +60,8 @@ struct Plan {
   /// The sweeps, and the reflectors of the first stage, that one task applies to a slab.
   Index applied_sweeps = whole;
   Index applied_reflectors = 0;
+  /// eigh: cores that the chase leaves idle multiply Q out, so that one product transforms the vectors back.
+  bool forms_q_early = false;
   /// Divide and conquer: the most positions that one task solves from the leaves up, and whether the tasks
   /// above take a whole level, or a slab of one node.
   Index leaf = 0;
@@ -68,6 +72,8 @@ struct Plan {
   // For several GPUs or ranks, and for a GPU that cannot hold the problem.
   /// How many own the parts of a matrix.
   Index owners = 1;
+  /// How many tasks each of them runs at a time.
+  Index lanes = 1;
   /// The tasks of reductions and merges keep to one slab of columns each, so that only panels travel.
   bool by_columns = false;
   runtime::Distribution distribution{};
@@ -78,8 +84,6 @@ struct Plan {
   Index resident = whole;
   /// Lower tiles let the finished rows of a slab stay on the host.
   Index tile_rows = whole;
-  /// The rows of the unsorted vectors that one task reads.
-  Index gathered_rows = whole;
   /// The columns that one task takes if it needs them whole.
   Index uncut_columns = whole;
 

@@ -5,6 +5,7 @@
 #include "algorithms/stages/divide_and_conquer.hpp"
 #include "codelets/band/tridiagonalize.hpp"
 #include "codelets/batch/eigh.hpp"
+#include "codelets/product/gemm.hpp"
 
 namespace eigentile::algorithms {
 namespace {
@@ -40,6 +41,17 @@ void eigh(GraphBuilder& graph, const Source<T>& a, Range subset, const Region<Re
   Region<double> scaled_values;
   if (vectors.empty()) {
     scaled_values = find_values<R>(graph, tridiagonal, reduction.diagonals, subset);
+  } else if (!one_stage && graph.plan().forms_q_early && vectors.cols() == n) {
+    const Region<T> qh = form_adjoint_of_q(graph, reduction.left);
+    const Spectrum<R> spectrum = divide_and_conquer<R>(graph, tridiagonal, reduction.diagonals);
+    scaled_values = spectrum.values;
+    const Region<T> z = graph.workspace<T>(n, n, {0, slab});
+    gather_vectors(graph, spectrum.right, spectrum.order, 0, z);
+    graph.stage("back-transform");
+    for (const Range cols : split(n, slab)) {
+      graph.submit<codelets::Gemm<T>>(kernels::Entries::near_unit, Op::adjoint, Op::none, R(1), qh,
+                                      z.col_block(cols), R(0), vectors.col_block(cols));
+    }
   } else {
     // The result is still unused, and on a GPU there is no memory to waste.
     Region<R> lent;
@@ -48,7 +60,7 @@ void eigh(GraphBuilder& graph, const Source<T>& a, Range subset, const Region<Re
     }
     const Spectrum<R> spectrum = divide_and_conquer<R>(graph, tridiagonal, reduction.diagonals, lent);
     scaled_values = spectrum.values.row_block(subset);
-    gather_vectors(graph, spectrum.right, spectrum.order.row_block(subset), vectors);
+    gather_vectors(graph, spectrum.right, spectrum.order, subset.begin, vectors);
     transform_back(graph, reduction.left, vectors, vectors.cols());
   }
   graph.stage("finish");

@@ -300,6 +300,7 @@ class LstsqSolver final : public Solver {
     Shape shape = shape_of<T>(Factorization::svd, length, k, 2 * k * k + length * sides);
     shape.transposed = m < n;
     shape.decides_rank = kernels::needs_normalized_values(rcond());
+    shape.usually_ends_with_qr = !options.values && rcond() <= 0;
     shape.extra_entries = extra_entries<T>(m, n, sides, rcond(), options.all_residuals);
     return {{ResultShape::matrix<T>(n, sides),
              ResultShape::vector<Real<T>>(options.all_residuals || m > n ? sides : 0),

@@ -31,8 +31,11 @@ template <class T>
 class Panels {
  public:
   /// Panel j is factored in place, from row j of `storage` down.
-  Panels(const GraphBuilder& graph, const Region<T>& storage)
+  /// If there are `copies`, the updates read the reflectors from the last rows of one. In place they would
+  /// share a tile with columns that are updated, and all other slabs would have to take turns with that one.
+  Panels(const GraphBuilder& graph, const Region<T>& storage, std::optional<OwnersPanels<T>> copies)
       : storage_(storage),
+        copies_(std::move(copies)),
         factors_(graph.workspace<T>(band_width, storage.cols(), {0, graph.plan().slab})),
         triangle_(graph.workspace<T>(band_width, band_width)) {}
 
@@ -45,7 +48,11 @@ class Panels {
                              factors_.block({0, k}, {cols.begin, cols.begin + k}),
                              triangle_.block({0, k}, {0, cols.size()})};
     graph.submit_critical<codelets::FactorPanel<T>>(panel(cols), result.r, result.t);
-    return result;
+    if (!copies_) return result;
+    const Region<T> all = copies_->of_column(cols.begin);
+    const Region<T> v = all.block({all.rows() - result.v.rows(), all.rows()}, {0, k});
+    copy_block(graph, Source<T>{result.v}, v, {.critical = true});
+    return {v, result.t, result.r};
   }
 
   Reflectors<T> reflectors() const {
@@ -54,20 +61,27 @@ class Panels {
 
  private:
   Region<T> storage_;
+  std::optional<OwnersPanels<T>> copies_;
   TiledMatrix<T> factors_;
   TiledMatrix<T> triangle_;
 };
 
-/// Copies the adjoint of these rows of a, from the column after them on.
 template <class T>
-void copy_row_panel(GraphBuilder& graph, const Region<T>& a, Range rows, const Region<T>& panel) {
+std::optional<OwnersPanels<T>> copies_if(bool wanted, const GraphBuilder& graph, Index rows,
+                                         Index tile_rows = 0) {
+  if (!wanted) return std::nullopt;
+  return OwnersPanels<T>(graph, {rows, band_width}, tile_rows);
+}
+
+/// Copies the adjoint of these rows of a, from the column after them on. `turned` is workspace on ranks.
+template <class T>
+void copy_row_panel(GraphBuilder& graph, const Region<T>& a, Range rows, const Region<T>& turned,
+                    const Region<T>& panel) {
   const Range cols{rows.end, a.cols()};
-  if (!graph.plan().on_ranks)
+  if (turned.empty())
     return copy_block(graph, Source<T>{a.block(rows, cols)}.adjoint(), panel, {.critical = true});
   // A rank that received a few rows would touch a page in every column. So each owner turns its own.
-  const Index slab = graph.plan().slab;
-  const Region<T> turned = graph.workspace<T>(a.cols(), rows.size(), {slab, 0}, Distribution{.rows = slab});
-  for (const Range part : split(cols, slab))
+  for (const Range part : split(cols, graph.plan().slab))
     copy_block(graph, Source<T>{a.block(rows, part)}.adjoint(), turned.row_block(part), {.critical = true});
   copy_block(graph, Source<T>{turned.row_block(cols)}, panel, {.critical = true});
 }
@@ -103,16 +117,21 @@ Reduction<T> reduce_to_tridiagonal(GraphBuilder& graph, const Region<T>& a) {
   graph.stage("reduce to band");
   const Index n = a.rows();
   const TiledMatrix<T> band = make_band<T>(graph, n);
-  const Panels<T> panels(graph, a.row_block({std::min(band_width, n), n}));
-  HermitianUpdates<T> updates(graph, a);
-  graph.fuse(typeid(HermitianBandSteps<T>), [&] {
-    for (const Range cols : split(n, band_width)) {
-      const auto h = cols.end < n ? panels.factor(graph, cols) : Factored<T>{};
-      graph.submit<codelets::StoreBand<T>>(a.block(cols, cols), codelets::Orientation{}, h.r,
-                                           band.col_block(cols));
-      if (cols.end < n) updates.apply(graph, cols.end, h);
-    }
-  });
+  const Plan& plan = graph.plan();
+  const Panels<T> panels(graph, a.row_block({std::min(band_width, n), n}),
+                         copies_if<T>(plan.by_columns, graph, n));
+  const auto reduce = [&](auto updates) {
+    graph.fuse(typeid(HermitianBandSteps<T>), [&] {
+      for (const Range cols : split(n, band_width)) {
+        const auto h = cols.end < n ? panels.factor(graph, cols) : Factored<T>{};
+        graph.submit<codelets::StoreBand<T>>(a.block(cols, cols), codelets::Orientation{}, h.r,
+                                             band.col_block(cols));
+        if (cols.end < n) updates.apply(graph, cols.end, h);
+      }
+    });
+  };
+  plan.by_columns || plan.slab >= n ? reduce(HermitianUpdates<T>(graph, a))
+                                    : reduce(LowerTriangleUpdates<T>(graph, a));
   Reduction<T> reduction{.left = panels.reflectors()};
   reduction.diagonals =
       chase(graph, Problem::tridiagonal, band, reduction.left.bulges, reduction.right.bulges);
@@ -125,8 +144,13 @@ Reduction<T> reduce_to_bidiagonal(GraphBuilder& graph, const Region<T>& a) {
   const Index n = a.cols();
   const Index slab = graph.plan().slab;
   const TiledMatrix<T> band = make_band<T>(graph, n);
-  const Panels<T> columns(graph, a);
-  const Panels<T> rows(graph, graph.workspace<T>(std::max<Index>(n - band_width, 0), n, {0, slab}));
+  const Panels<T> columns(graph, a, copies_if<T>(slab < n, graph, a.rows()));
+  // An update reads only its slab's rows of these. With a tile for each, it waits for no other's to arrive.
+  const Panels<T> rows(graph, graph.workspace<T>(std::max<Index>(n - band_width, 0), n, {0, slab}),
+                       copies_if<T>(graph.plan().on_ranks, graph, n, slab));
+  const Region<T> turned = graph.plan().on_ranks
+                               ? graph.workspace<T>(n, band_width, {slab, 0}, Distribution{.rows = slab})
+                               : Region<T>{};
   AlternatingUpdates<T> updates(graph, a);
   graph.fuse(typeid(GeneralBandSteps<T>), [&] {
     for (const Range cols : split(n, band_width)) {
@@ -134,7 +158,7 @@ Reduction<T> reduce_to_bidiagonal(GraphBuilder& graph, const Region<T>& a) {
       Factored<T> right;
       if (cols.end < n) {
         updates.apply_from_left(graph, cols.begin, left);
-        copy_row_panel(graph, a, cols, rows.panel(cols));
+        copy_row_panel(graph, a, cols, turned, rows.panel(cols));
         right = rows.factor(graph, cols);
         updates.apply_from_right(graph, cols.end, right);
       }

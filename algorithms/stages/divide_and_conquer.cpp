@@ -49,7 +49,9 @@ class Tree {
         poles_(per_position<R>(2)),
         deflation_(per_position<kernels::Deflation<R>>()),
         roots_(per_position<kernels::Root<R>>()),
-        weights_(per_position<R>()) {
+        weights_(per_position<R>()),
+        sorted_(graph.workspace<double>(diagonals.rows(), 1)),
+        order_(graph.workspace<Index>(diagonals.rows(), 1)) {
     right_.current = square(size_);
     right_.spare = lent.empty() ? square(size_) : lent;
     // So that the last level writes to the matrix that is ours.
@@ -67,14 +69,11 @@ class Tree {
       std::swap(right_.current, right_.spare);
       std::swap(left_.current, left_.spare);
     }
+    const bool is_sorted = size_ > leaf_ && sorts_vectors(size_);
+    if (!is_sorted) sort_values();
     const Range kept{0, diagonals_.rows()};
-    const Region<double> values = graph_.workspace<double>(kept.size(), 1);
-    const Region<Index> order = graph_.workspace<Index>(kept.size(), 1);
-    const Spectrum<R> spectrum{values, order, Vectors<R>::diagonal_block(right_.current, kept),
-                               Vectors<R>::diagonal_block(left_.current, kept)};
-    graph_.submit_critical<codelets::SortValues<R>>(problem_, values_.row_block(kept), spectrum.values,
-                                                    spectrum.order);
-    return spectrum;
+    return {sorted_, is_sorted ? Region<Index>{} : order_, Vectors<R>::diagonal_block(right_.current, kept),
+            Vectors<R>::diagonal_block(left_.current, kept)};
   }
 
  private:
@@ -87,6 +86,15 @@ class Tree {
   }
   Level level_of(Range window, Index width, Index period) const {
     return {problem_, window.begin, window.size(), width, period};
+  }
+
+  /// Whether the level of this width forms its vectors in the order of the values. To sort them later, every
+  /// owner would need all the columns.
+  bool sorts_vectors(Index width) const { return graph_.plan().by_columns && width >= size_; }
+
+  void sort_values() {
+    graph_.submit_critical<codelets::SortValues<R>>(problem_, values_.row_block({0, sorted_.rows()}), sorted_,
+                                                    order_);
   }
 
   void solve_leaves(Range window) {
@@ -118,11 +126,13 @@ class Tree {
       graph_.submit_critical<codelets::RefitWeights<R>>(level, slab, poles, deflation, roots,
                                                         weights.row_block(slab));
     }
+    if (sorts_vectors(width)) sort_values();
     for (const auto& [side, vectors] : {std::pair(Side::right, &right_), std::pair(Side::left, &left_)}) {
       if (vectors->current.empty()) continue;
       if (graph_.plan().by_columns) {
-        const Index together = slab_ * std::max<Index>(graph_.plan().columns_together / slab_, 1);
-        for (const Range group : split(window.size(), together))
+        const Index together =
+            slab_ * std::max<Index>(kernels::ceil_div(graph_.plan().columns_together, slab_), 1);
+        for (const Range group : split(sorts_vectors(width) ? order_.rows() : window.size(), together))
           merge_by_columns(level, group, side, *vectors);
         continue;
       }
@@ -144,7 +154,8 @@ class Tree {
       const Range cols = shifted(positions, level.first);
       slabs.emplace_back(cols, graph_.workspace<R>(level.width, cols.size(), {},
                                                    Distribution{.first_owner = cols.begin / slab_}));
-      graph_.submit<codelets::FormCoefficients<R>>(level, positions, side, poles_.row_block(window),
+      const Region<Index> order = sorts_vectors(level.width) ? order_.row_block(positions) : Region<Index>{};
+      graph_.submit<codelets::FormCoefficients<R>>(level, positions, order, side, poles_.row_block(window),
                                                    deflation_.row_block(window), roots_.row_block(window),
                                                    weights_.row_block(window), slabs.back().second);
     }
@@ -173,6 +184,8 @@ class Tree {
   const Region<kernels::Deflation<R>> deflation_;
   const Region<kernels::Root<R>> roots_;
   const Region<R> weights_;
+  const Region<double> sorted_;
+  const Region<Index> order_;
   Vectors<R> right_;
   Vectors<R> left_;
 };
@@ -202,17 +215,13 @@ Region<double> find_values(GraphBuilder& graph, Problem problem, const Region<do
 
 template <class T>
 void gather_vectors(GraphBuilder& graph, const Region<Real<T>>& vectors, const Region<Index>& order,
-                    const Region<T>& z) {
+                    Index first, const Region<T>& z) {
   redistribute(z.untyped(), graph.plan().vector_distribution);
-  const Plan& plan = graph.plan();
-  for (const Range group : split(z.cols(), plan.on_ranks ? whole : plan.vector_slab)) {
-    for (const Range rows : split(z.rows(), plan.gathered_rows)) {
-      const Range nonzero{std::min(rows.begin, vectors.rows()), std::min(rows.end, vectors.rows())};
-      for (const Range slab : split(group, plan.vector_slab)) {
-        graph.submit_critical<codelets::GatherColumns<T>>(vectors.row_block(nonzero), order.row_block(slab),
-                                                          z.block(rows, slab));
-      }
-    }
+  for (const Range slab : split(z.cols(), order.empty() ? graph.plan().slab : graph.plan().vector_slab)) {
+    const Range positions = shifted(slab, first);
+    graph.submit_critical<codelets::GatherColumns<T>>(order.empty() ? vectors.col_block(positions) : vectors,
+                                                      order.empty() ? order : order.row_block(positions),
+                                                      z.col_block(slab));
   }
 }
 
@@ -222,8 +231,8 @@ void gather_vectors(GraphBuilder& graph, const Region<Real<T>>& vectors, const R
   template Region<double> find_values<R>(GraphBuilder&, Problem, const Region<double>&, Range);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE_REAL)
 
-#define INSTANTIATE(T)                                                                         \
-  template void gather_vectors<T>(GraphBuilder&, const Region<Real<T>>&, const Region<Index>&, \
+#define INSTANTIATE(T)                                                                                \
+  template void gather_vectors<T>(GraphBuilder&, const Region<Real<T>>&, const Region<Index>&, Index, \
                                   const Region<T>&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -7,7 +7,7 @@
 
 namespace eigentile::algorithms {
 
-/// The vectors are unsorted: column `order[j]` belongs to `values[j]`.
+/// Column `order[j]` of the vectors belongs to `values[j]`. If `order` is empty, column j does.
 template <class R>
 struct Spectrum {
   Region<double> values;
@@ -28,9 +28,9 @@ template <class R>
 Region<double> find_values(GraphBuilder& graph, kernels::Problem problem, const Region<double>& diagonals,
                            Range positions);
 
-/// Column j of z becomes column `order[j]` of `vectors`, followed by zeros.
+/// Copies the vectors of the values from position `first` on to z, with zeros below them.
 template <class T>
 void gather_vectors(GraphBuilder& graph, const Region<Real<T>>& vectors, const Region<Index>& order,
-                    const Region<T>& z);
+                    Index first, const Region<T>& z);
 
 }  // namespace eigentile::algorithms

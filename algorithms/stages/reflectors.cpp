@@ -1,5 +1,6 @@
 #include "algorithms/stages/reflectors.hpp"
 
+#include "algorithms/graph/source.hpp"
 #include "codelets/band/apply_bulge_reflectors.hpp"
 #include "codelets/elementwise/normalize_phases.hpp"
 #include "codelets/householder/apply_reflectors.hpp"
@@ -81,6 +82,24 @@ void form_q(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& identi
 }
 
 template <class T>
+Region<T> form_adjoint_of_q(GraphBuilder& graph, const Reflectors<T>& q) {
+  const Index n = q.bulges.rows();
+  const Tiling slabs{0, graph.plan().slab};
+  const Region<T> dense = graph.workspace<T>(n, n, slabs);
+  graph.stage("form Q");
+  fill(graph, dense, 1);
+  form_q(graph, q, dense);
+  const Region<T> result = graph.workspace<T>(n, n, slabs);
+  copy(graph, Source<T>{dense}.adjoint(), result);
+  for (const Range sweeps : split(q.bulges.cols(), graph.plan().applied_sweeps)) {
+    const Range rows{sweeps.begin + 1, n};
+    for (const Range slab : split(n, slabs.cols))
+      graph.submit<codelets::UndoBulgeReflectors<T>>(q.bulges.block(rows, sweeps), result.block(rows, slab));
+  }
+  return result;
+}
+
+template <class T>
 void normalize_phases(GraphBuilder& graph, const Region<T>& vectors, const Region<T>& partners) {
   for (const Range slab : split(vectors.cols(), graph.plan().slab)) {
     graph.submit<codelets::NormalizePhases<T>>(vectors.col_block(slab),
@@ -91,6 +110,7 @@ void normalize_phases(GraphBuilder& graph, const Region<T>& vectors, const Regio
 #define INSTANTIATE(T)                                                                           \
   template void transform_back<T>(GraphBuilder&, const Reflectors<T>&, const Region<T>&, Index); \
   template void form_q<T>(GraphBuilder&, const Reflectors<T>&, const Region<T>&);                \
+  template Region<T> form_adjoint_of_q<T>(GraphBuilder&, const Reflectors<T>&);                  \
   template void normalize_phases<T>(GraphBuilder&, const Region<T>&, const Region<T>&);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -25,6 +25,10 @@ void transform_back(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>
 template <class T>
 void form_q(GraphBuilder& graph, const Reflectors<T>& q, const Region<T>& identity);
 
+/// Q^H, of a square reduction in two stages on CPUs. Its tasks follow the chase sweep by sweep.
+template <class T>
+Region<T> form_adjoint_of_q(GraphBuilder& graph, const Reflectors<T>& q);
+
 /// Applies the sign convention to `vectors`, and the same signs to `partners`, unless those are empty.
 template <class T>
 void normalize_phases(GraphBuilder& graph, const Region<T>& vectors, const Region<T>& partners = {});

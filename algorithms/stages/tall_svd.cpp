@@ -39,8 +39,8 @@ Region<double> decompose(GraphBuilder& graph, const Region<T>& a, const Region<T
   if (v.empty()) return find_values<Real<T>>(graph, Problem::bidiagonal, reduction.diagonals, kept);
 
   const auto spectrum = divide_and_conquer<Real<T>>(graph, Problem::bidiagonal, reduction.diagonals);
-  gather_vectors(graph, spectrum.right, spectrum.order.row_block(kept), v);
-  gather_vectors(graph, spectrum.left, spectrum.order.row_block(kept), u.col_block(kept));
+  gather_vectors(graph, spectrum.right, spectrum.order, 0, v);
+  gather_vectors(graph, spectrum.left, spectrum.order, 0, u.col_block(kept));
   fill(graph, u.col_block({kept.end, u.cols()}), 1, n);
   transform_back(graph, reduction.right, v, kept.size());
   transform_back(graph, reduction.left, u, kept.size());

@@ -17,4 +17,14 @@ struct ApplyBulgeReflectors {
   }
 };
 
+/// z = Q^H z, likewise.
+template <class T>
+struct UndoBulgeReflectors {
+  static Cost cost(In<T> reflectors, InOut<T> z) { return ApplyBulgeReflectors<T>::cost(reflectors, z); }
+
+  static void run(const CpuContext& context, In<T> reflectors, InOut<T> z) {
+    kernels::undo_bulge_reflectors(context, reflectors, z);
+  }
+};
+
 }  // namespace eigentile::codelets

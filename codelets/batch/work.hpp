@@ -124,8 +124,10 @@ Work lstsq_work(Index rows, Index cols, Index right_sides, bool values) {
   // QR.
   const Work in_doubt =
       svd_work<T>(k, k, k) + svd_work<T>(k, k, 0) + (rows < cols ? qr_work<T>(length, k, 0) : Work{});
+  // In single precision a chunk of square members is likely to have one, and all wait for it.
+  const bool expects_doubt = std::same_as<Real<T>, float> && length < 2 * k;
   return qr_work<T>(length, k, k) + substitutions + (values ? svd_work<T>(k, k, 0) : Work{}) +
-         Work{.scratch = in_doubt.scratch};
+         Work{.serial_steps = expects_doubt ? in_doubt.serial_steps : 0, .scratch = in_doubt.scratch};
 }
 
 template <class T>

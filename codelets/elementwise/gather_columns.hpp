@@ -5,7 +5,7 @@
 
 namespace eigentile::codelets {
 
-/// Picks real columns in the given order, and pads them with zeros.
+/// Picks real columns in the given order, or as they are if it is empty, and pads them with zeros.
 template <class T>
 struct GatherColumns {
   static Cost cost(In<Real<T>>, In<Index>, Out<T> target) { return pass_cost(target, 2); }

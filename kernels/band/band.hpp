@@ -69,4 +69,8 @@ void apply_bulge_reflectors(const CpuContext&, ConstTile<T> reflectors, Tile<T> 
 template <class T>
 void apply_bulge_reflectors(const CudaContext&, ConstTile<T> reflectors, Tile<T> z);
 
+/// z = Q^H z, likewise.
+template <class T>
+void undo_bulge_reflectors(const CpuContext&, ConstTile<T> reflectors, Tile<T> z);
+
 }  // namespace eigentile::kernels

@@ -7,7 +7,8 @@
 
 namespace eigentile::kernels {
 
-/// Column j of `target` becomes column `order[j]` of `source`, followed by zeros.
+/// Column j of `target` becomes column `order[j]` of `source`, followed by zeros. An empty `order` is the
+/// identity.
 template <class T>
 void gather_columns(const CpuContext&, ConstTile<Real<T>> source, ConstTile<Index> order, Tile<T> target);
 template <class T>

@@ -49,10 +49,13 @@ struct Solution {
 
 /// The merged vectors as combinations of the halves' vectors, in `level.width` rows. Deflation's
 /// permutation and rotations are included, so that no later size depends on the data.
+/// If there is an `order`, column k is for the position `order[k]`.
 template <class R>
-void form_coefficients(const CpuContext&, Level, Range positions, Side, Solution<R>, Tile<R> coefficients);
+void form_coefficients(const CpuContext&, Level, Range positions, Tile<const Index> order, Side, Solution<R>,
+                       Tile<R> coefficients);
 template <class R>
-void form_coefficients(const CudaContext&, Level, Range positions, Side, Solution<R>, Tile<R> coefficients);
+void form_coefficients(const CudaContext&, Level, Range positions, Tile<const Index> order, Side, Solution<R>,
+                       Tile<R> coefficients);
 
 /// merged = the halves' vectors times the coefficients, in each node's own rows.
 template <class R>
@@ -85,7 +88,7 @@ void merge_vectors(const auto& context, Level level, Range positions, Side side,
                    ConstTile<R> vectors, Tile<R> coefficients, Tile<R> merged) {
   for (Index begin = positions.begin; begin < positions.end; begin += coefficients.cols) {
     const Range chunk{begin, std::min(begin + coefficients.cols, positions.end)};
-    form_coefficients(context, level, chunk, side, solution, coefficients);
+    form_coefficients(context, level, chunk, {}, side, solution, coefficients);
     combine_halves(context, level, chunk, vectors, coefficients,
                    merged.block(0, begin - positions.begin, merged.rows, chunk.size()));
   }

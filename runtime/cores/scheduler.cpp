@@ -128,6 +128,11 @@ void Scheduler::take_token() {
   dispatch(lock);
 }
 
+void Scheduler::take_token_at_once() {
+  const std::lock_guard lock(mutex_);
+  ++computing_;
+}
+
 void Scheduler::return_token() {
   std::unique_lock lock(mutex_);
   --computing_;
@@ -149,6 +154,11 @@ Token::Token() : must_return_(token_depth == 0) {
 }
 
 Token::Token(AlreadyTaken) : must_return_(false) { ++token_depth; }
+
+Token::Token(AtOnce) : must_return_(true) {
+  scheduler().take_token_at_once();
+  ++token_depth;
+}
 
 Token::~Token() {
   --token_depth;

@@ -56,6 +56,8 @@ class Scheduler {
 
   /// For a caller that computes on its own thread. Callers go before workers.
   void take_token();
+  /// For a thread that others wait for. If no token is free, it has that of the next task to end.
+  void take_token_at_once();
   void return_token();
 
   struct Load {
@@ -112,10 +114,13 @@ Scheduler& scheduler();
 class Token {
  public:
   struct AlreadyTaken {};
+  struct AtOnce {};
 
   Token();
   /// For a worker, which got its token with its task.
   explicit Token(AlreadyTaken);
+  /// See `take_token_at_once`. The thread must hold none.
+  explicit Token(AtOnce);
   Token(const Token&) = delete;
   Token& operator=(const Token&) = delete;
   ~Token();

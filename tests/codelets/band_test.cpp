@@ -112,6 +112,11 @@ TEST_P(Band, ApplyBulgeReflectors) {
         run<ApplyBulgeReflectors<T>>(reflectors, result);
         EXPECT_TRUE(close(widen(result), expected, 300 * epsilon<T>));
       });
+      if (device().is_gpu()) continue;
+      const auto undone = input<T>(z);
+      run<UndoBulgeReflectors<T>>(reflectors, undone);
+      EXPECT_TRUE(
+          close(widen(undone), adjoint(product_of_sweeps(widen(reflectors), 0)) * z, 300 * epsilon<T>));
     }
   });
 }

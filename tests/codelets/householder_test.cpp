@@ -1,4 +1,5 @@
 #include "codelets/band/hermitian_product.hpp"
+#include "codelets/band/hermitian_update.hpp"
 #include "codelets/band/tridiagonalize.hpp"
 #include "codelets/band/two_sided_factors.hpp"
 #include "codelets/householder/apply_reflectors.hpp"
@@ -153,13 +154,23 @@ TEST_P(Householder, JoinReflectors) {
   });
 }
 
-TEST_P(Householder, HermitianProduct) {
+TEST_P(Householder, HermitianProductAndUpdate) {
   for_each_scalar([]<class T>() {
     const auto a = input<T>(hermitian_part(random<T>(30, 30)));
-    const Dense v = random<T>(30, 4, 2);
-    const auto y = output<T>(8, 4);
-    run<HermitianProduct<T>>(a.block({10, 18}, {0, 10}), a.block({10, 30}, {10, 18}), input<T>(v), y);
-    EXPECT_TRUE(close(widen(y), block(widen(a) * v, {10, 18}, {0, 4}), 50 * epsilon<T>));
+    const auto v = input<T>(random<T>(30, 4, 2));
+    const auto t = input<T>(random<T>(4, 4, 3));
+    const Dense h = block_reflector(widen(v), widen(t));
+    const Dense expected = adjoint(h) * widen(a) * h;
+    const auto vx = output<T>(30, 8);
+    const auto terms = output<T>(4, 12);
+    for (Index j = 0; const Range slab : {Range{0, 10}, Range{10, 18}, Range{18, 30}}) {
+      run<HermitianProduct<T>>(a.block(slab, {0, slab.begin}), a.block({slab.begin, 30}, slab), v, t,
+                               vx.row_block(slab), terms.col_block({j, j + 4}));
+      j += 4;
+    }
+    run<HermitianUpdate<T>>(vx.row_block({10, 30}), terms, a.block({10, 30}, {10, 18}));
+    EXPECT_TRUE(
+        close(block(widen(a), {10, 30}, {10, 18}), block(expected, {10, 30}, {10, 18}), 200 * epsilon<T>));
   });
 }
 

@@ -24,7 +24,8 @@ TEST_F(GraphsByColumns, AreRightOnCpus) {
     plan.stripe = plan.slab;
     plan.resident = 4 * plan.slab;
     plan.tile_rows = 3 * plan.slab;
-    plan.gathered_rows = 50;
+    plan.owners = 2;
+    plan.lanes = 2;
     plan.uncut_columns = 2;
   };
   const Inspection is_tiled = [](const std::string&) { EXPECT_GT(last_report().cpu_tasks, 5); };

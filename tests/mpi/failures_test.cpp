@@ -121,6 +121,7 @@ TEST_F(Failures, LocalMatricesAndCallsDoNotMixWithDistributedOnes) {
 }
 
 TEST_F(Mpi, ASolverMayComeBetweenAnOperationsTasks) {
+  if (cpu_budget() == 0) GTEST_SKIP() << "the test's codelet needs a core";
   const TiledMatrix<double> a = spread<double>(generate(4, 6, [](Index, Index) { return 1; }), {0, 2});
   Operation operation("chain");
   add_along(operation, a, {0, 1});

@@ -23,8 +23,9 @@ constexpr int flight_size = is_complex<T> ? 2 : 4;
 template <class T, int vector_bytes>
 using RowFor = PackedRow<T, vector_bytes, is_complex<T> || vector_bytes == 64 ? 4 : 3>;
 
-/// A few consecutive stairs: reflector j begins at row j, and the last is applied first.
-template <class T>
+/// A few consecutive stairs: reflector j begins at row j, and the last is applied first. For the adjoint,
+/// it is applied last.
+template <class T, Op op>
 class Flight {
  public:
   static constexpr int size = flight_size<T>;
@@ -39,7 +40,8 @@ class Flight {
       } else {
         for (Index i = 0; i < band_width; ++i) v_[j][i] = i < length ? stored(j + i, j) : T{};
       }
-      minus_tau_[j] = -std::exchange(v_[j][0], T(1));
+      const T tau = std::exchange(v_[j][0], T(1));
+      minus_tau_[j] = op == Op::none ? -tau : -conjugate(tau);
     }
     for (Index j = 0; j < size; ++j) {
       for (Index k = 0; k < j; ++k) overlap_[k][j] = dot(v_[k] + j - k, v_[j], band_width);
@@ -56,10 +58,16 @@ class Flight {
       for_each_reflector([&](int j) { products[j].add_multiple(conjugate(v_[j][i - j]), row); });
     });
     // Each product becomes the multiple of its reflector, which changes the products that are applied later.
-    unrolled<size>([&]<int from_last>(std::integral_constant<int, from_last>) {
-      constexpr int j = size - 1 - from_last;
+    unrolled<size>([&]<int done>(std::integral_constant<int, done>) {
+      constexpr int j = op == Op::none ? size - 1 - done : done;
       products[j].scale(minus_tau_[j]);
-      unrolled<j>([&](int k) { products[k].add_multiple(overlap_[k][j], products[j]); });
+      unrolled<size - 1 - done>([&](int k) {
+        if constexpr (op == Op::none) {
+          products[k].add_multiple(overlap_[k][j], products[j]);
+        } else {
+          products[j + 1 + k].add_multiple(conjugate(overlap_[j][j + 1 + k]), products[j]);
+        }
+      });
     });
     for_each_row<0>([&](Index i, const auto& for_each_reflector) {
       Row row;
@@ -101,13 +109,19 @@ void prefetch(Tile<const T> reflectors, Index row, Index sweep) {
 }
 
 /// A step overlaps the step before it in later sweeps, so staircases go from the last sweeps to the first,
-/// and downwards.
-template <class T, class Row>
+/// and downwards. The adjoint takes everything in reverse.
+template <Op op, class T, class Row>
 void apply_to_panels(ConstTile<T> reflectors, Tile<Row> panels) {
-  constexpr Index size = Flight<T>::size;
-  std::array<Flight<T>, stairs / size> staircase;
-  for (Index first = (reflectors.cols - 1) / stairs * stairs; first >= 0; first -= stairs) {
-    for (Index row = first; row < reflectors.rows; row += band_width) {
+  constexpr Index size = flight_size<T>;
+  const auto for_each = [](Index count, bool is_backwards, const auto& visit) {
+    for (Index k = 0; k < count; ++k) visit(is_backwards == (op == Op::none) ? count - 1 - k : k);
+  };
+  std::array<Flight<T, op>, stairs / size> staircase;
+  for_each(ceil_div(reflectors.cols, stairs), true, [&](Index group) {
+    const Index first = group * stairs;
+    for_each(ceil_div(reflectors.rows - first, band_width), false, [&](Index step) {
+      const Index row = first + step * band_width;
+      const Index next_row = op == Op::none ? row + band_width : std::max(row - band_width, first);
       const Index flights =
           ceil_div(std::min({stairs, reflectors.cols - first, reflectors.rows - row}), size);
       for (Index k = 0; k < flights; ++k) {
@@ -116,23 +130,22 @@ void apply_to_panels(ConstTile<T> reflectors, Tile<Row> panels) {
         staircase[k].load(reflectors.block(top, sweep, reflectors.rows - top, reflectors.cols - sweep));
       }
       for (Index panel = 0; panel < panels.cols; ++panel) {
-        for (Index j = panel; j < stairs; j += panels.cols)
-          prefetch(reflectors, row + band_width + j, first + j);
-        for (Index k = flights - 1; k >= 0; --k) staircase[k].apply(&panels(row + k * size, panel));
+        for (Index j = panel; j < stairs; j += panels.cols) prefetch(reflectors, next_row + j, first + j);
+        for_each(flights, true, [&](Index k) { staircase[k].apply(&panels(row + k * size, panel)); });
       }
-    }
-  }
+    });
+  });
 }
 
-template <class T, class Row>
+template <Op op, class T, class Row>
 void apply_by_panels(const CpuContext& context, ConstTile<T> reflectors, Tile<T> z) {
-  const Tile<Row> room = context.scratch<Row>(z.rows + band_width + Flight<T>::size,
+  const Tile<Row> room = context.scratch<Row>(z.rows + band_width + flight_size<T>,
                                               ceil_div(std::min(columns_at_once, z.cols), Row::width));
   for (Index first = 0; first < z.cols; first += room.cols * Row::width) {
     const Tile<T> columns = z.block(0, first, z.rows, std::min(room.cols * Row::width, z.cols - first));
     const Tile<Row> panels = room.block(0, 0, room.rows, ceil_div(columns.cols, Row::width));
     pack_rows(columns, panels);
-    apply_to_panels<T>(reflectors, panels);
+    apply_to_panels<op, T>(reflectors, panels);
     unpack_rows(panels, columns);
   }
 }
@@ -142,10 +155,20 @@ void apply_by_panels(const CpuContext& context, ConstTile<T> reflectors, Tile<T>
 template <class T>
 void apply_bulge_reflectors(const CpuContext& context, ConstTile<T> reflectors, Tile<T> z) {
   if (reflectors.empty()) return;
-  with_widest_vectors([&]<int bytes>() { apply_by_panels<T, RowFor<T, bytes>>(context, reflectors, z); });
+  with_widest_vectors(
+      [&]<int bytes>() { apply_by_panels<Op::none, T, RowFor<T, bytes>>(context, reflectors, z); });
 }
 
-#define INSTANTIATE(T) template void apply_bulge_reflectors<T>(const CpuContext&, ConstTile<T>, Tile<T>);
+template <class T>
+void undo_bulge_reflectors(const CpuContext& context, ConstTile<T> reflectors, Tile<T> z) {
+  if (reflectors.empty()) return;
+  with_widest_vectors(
+      [&]<int bytes>() { apply_by_panels<Op::adjoint, T, RowFor<T, bytes>>(context, reflectors, z); });
+}
+
+#define INSTANTIATE(T)                                                               \
+  template void apply_bulge_reflectors<T>(const CpuContext&, ConstTile<T>, Tile<T>); \
+  template void undo_bulge_reflectors<T>(const CpuContext&, ConstTile<T>, Tile<T>);
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigentile::kernels

@@ -24,7 +24,7 @@ EIGENTILE_VECTORIZE Real<T> largest_square(const T* vector, Index size) {
 template <class T>
 void gather_columns(const CpuContext&, ConstTile<Real<T>> source, ConstTile<Index> order, Tile<T> target) {
   for (Index j = 0; j < target.cols; ++j) {
-    T* rest = std::copy_n(&source(0, order[j]), source.rows, &target(0, j));
+    T* rest = std::copy_n(&source(0, order.empty() ? j : order[j]), source.rows, &target(0, j));
     std::fill_n(rest, target.rows - source.rows, T{});
   }
 }

@@ -53,10 +53,11 @@ EIGENTILE_VECTORIZE void refit_all(const Level& level, Range positions, const Eq
 }
 
 template <class R>
-EIGENTILE_VECTORIZE void form_all(const Level& level, Range positions, Side side, const Solution<R>& solution,
-                                  Tile<R> coefficients) {
+EIGENTILE_VECTORIZE void form_all(const Level& level, Range positions, Tile<const Index> order, Side side,
+                                  const Solution<R>& solution, Tile<R> coefficients) {
   for (Index k = 0; k < positions.size(); ++k) {
-    coefficients_at(OneThread<R>(), level, positions.begin + k, side, solution, &coefficients(0, k));
+    const Index position = order.empty() ? positions.begin + k : order[k];
+    coefficients_at(OneThread<R>(), level, position, side, solution, &coefficients(0, k));
   }
 }
 
@@ -147,9 +148,9 @@ void refit_weights(const CpuContext&, Level level, Range positions, Equations<R>
 }
 
 template <class R>
-void form_coefficients(const CpuContext&, Level level, Range positions, Side side, Solution<R> solution,
-                       Tile<R> coefficients) {
-  form_all(level, positions, side, solution, coefficients);
+void form_coefficients(const CpuContext&, Level level, Range positions, Tile<const Index> order, Side side,
+                       Solution<R> solution, Tile<R> coefficients) {
+  form_all(level, positions, order, side, solution, coefficients);
 }
 
 template <class R>
@@ -160,14 +161,15 @@ void combine_halves(const CpuContext& context, Level level, Range positions, Con
       [&](Tile<const R> a, Tile<const R> b, Tile<R> c) { multiply_coefficients(context, a, b, c); });
 }
 
-#define INSTANTIATE(R)                                                                                   \
-  template void tear<R>(const CpuContext&, Level, ConstTile<double>, Tile<R>, Tile<R>, Tile<R>);         \
-  template void deflate<R>(const CpuContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<R>,     \
-                           Tile<R>, Tile<Deflation<R>>);                                                 \
-  template void solve_secular<R>(const CpuContext&, Level, Range, Equations<R>, Tile<Root<R>>, Tile<R>); \
-  template void refit_weights<R>(const CpuContext&, Level, Range, Equations<R>, ConstTile<Root<R>>,      \
-                                 Tile<R>);                                                               \
-  template void form_coefficients<R>(const CpuContext&, Level, Range, Side, Solution<R>, Tile<R>);       \
+#define INSTANTIATE(R)                                                                                      \
+  template void tear<R>(const CpuContext&, Level, ConstTile<double>, Tile<R>, Tile<R>, Tile<R>);            \
+  template void deflate<R>(const CpuContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<R>,        \
+                           Tile<R>, Tile<Deflation<R>>);                                                    \
+  template void solve_secular<R>(const CpuContext&, Level, Range, Equations<R>, Tile<Root<R>>, Tile<R>);    \
+  template void refit_weights<R>(const CpuContext&, Level, Range, Equations<R>, ConstTile<Root<R>>,         \
+                                 Tile<R>);                                                                  \
+  template void form_coefficients<R>(const CpuContext&, Level, Range, Tile<const Index>, Side, Solution<R>, \
+                                     Tile<R>);                                                              \
   template void combine_halves<R>(const CpuContext&, Level, Range, ConstTile<R>, ConstTile<R>, Tile<R>);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE)
 

@@ -9,10 +9,10 @@ constexpr int warps = 8;
 constexpr int threads = warps * warp_size;
 
 template <class T>
-__global__ void gather_kernel(MemberOffsets offsets, Tile<const Real<T>> source, const Index* order,
+__global__ void gather_kernel(MemberOffsets offsets, Tile<const Real<T>> source, Tile<const Index> order,
                               Tile<T> target) {
   offsets.apply(source, order, target);
-  const Index column = order[blockIdx.x];
+  const Index column = order.empty() ? blockIdx.x : order[blockIdx.x];
   for (Index i = threadIdx.x; i < target.rows; i += threads) {
     target(i, blockIdx.x) = i < source.rows ? T(source(i, column)) : T{};
   }
@@ -56,7 +56,7 @@ __global__ void normalize_kernel(MemberOffsets offsets, Tile<T> vectors, Tile<T>
 template <class T>
 void gather_columns(const CudaContext& context, ConstTile<Real<T>> source, ConstTile<Index> order,
                     Tile<T> target) {
-  launch(context, gather_kernel<Native<T>>, {target.cols, threads}, source, order.data, native(target));
+  launch(context, gather_kernel<Native<T>>, {target.cols, threads}, source, order, native(target));
 }
 
 template <class T>

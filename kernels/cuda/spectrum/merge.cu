@@ -139,12 +139,14 @@ __global__ void refit_kernel(MemberOffsets offsets, Level level, Range positions
 }
 
 template <class R, class Team>
-__global__ void coefficients_kernel(MemberOffsets offsets, Level level, Range positions, Side side,
-                                    Solution<R> solution, Tile<R> coefficients) {
-  offsets.apply(level, positions, side, solution, coefficients);
+__global__ void coefficients_kernel(MemberOffsets offsets, Level level, Range positions,
+                                    Tile<const Index> order, Side side, Solution<R> solution,
+                                    Tile<R> coefficients) {
+  offsets.apply(level, positions, order, side, solution, coefficients);
   const Index k = global_thread() / Team::lanes;
-  if (k < positions.size())
-    coefficients_at(Team(), level, positions.begin + k, side, solution, &coefficients(0, k));
+  if (k >= positions.size()) return;
+  const Index position = order.empty() ? positions.begin + k : order[k];
+  coefficients_at(Team(), level, position, side, solution, &coefficients(0, k));
 }
 
 }  // namespace
@@ -179,12 +181,12 @@ void refit_weights(const CudaContext& context, Level level, Range positions, Equ
 }
 
 template <class R>
-void form_coefficients(const CudaContext& context, Level level, Range positions, Side side,
-                       Solution<R> solution, Tile<R> coefficients) {
+void form_coefficients(const CudaContext& context, Level level, Range positions, Tile<const Index> order,
+                       Side side, Solution<R> solution, Tile<R> coefficients) {
   const bool is_wide = level.width > 4 * Block<R>::lanes;
   launch(context, is_wide ? coefficients_kernel<R, Block<R>> : coefficients_kernel<R, Warp<R>>,
          is_wide ? Grid{positions.size(), Block<R>::lanes} : one_per_item(positions.size(), warp_size), level,
-         positions, side, solution, coefficients);
+         positions, order, side, solution, coefficients);
 }
 
 template <class R>
@@ -201,14 +203,15 @@ void combine_halves(const CudaContext& context, Level level, Range positions, Co
   }
 }
 
-#define INSTANTIATE(R)                                                                                    \
-  template void tear<R>(const CudaContext&, Level, ConstTile<double>, Tile<R>, Tile<R>, Tile<R>);         \
-  template void deflate<R>(const CudaContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<R>,     \
-                           Tile<R>, Tile<Deflation<R>>);                                                  \
-  template void solve_secular<R>(const CudaContext&, Level, Range, Equations<R>, Tile<Root<R>>, Tile<R>); \
-  template void refit_weights<R>(const CudaContext&, Level, Range, Equations<R>, ConstTile<Root<R>>,      \
-                                 Tile<R>);                                                                \
-  template void form_coefficients<R>(const CudaContext&, Level, Range, Side, Solution<R>, Tile<R>);       \
+#define INSTANTIATE(R)                                                                                       \
+  template void tear<R>(const CudaContext&, Level, ConstTile<double>, Tile<R>, Tile<R>, Tile<R>);            \
+  template void deflate<R>(const CudaContext&, Level, ConstTile<double>, Tile<const R>, ConstTile<R>,        \
+                           Tile<R>, Tile<Deflation<R>>);                                                     \
+  template void solve_secular<R>(const CudaContext&, Level, Range, Equations<R>, Tile<Root<R>>, Tile<R>);    \
+  template void refit_weights<R>(const CudaContext&, Level, Range, Equations<R>, ConstTile<Root<R>>,         \
+                                 Tile<R>);                                                                   \
+  template void form_coefficients<R>(const CudaContext&, Level, Range, Tile<const Index>, Side, Solution<R>, \
+                                     Tile<R>);                                                               \
   template void combine_halves<R>(const CudaContext&, Level, Range, ConstTile<R>, ConstTile<R>, Tile<R>);
 EIGENTILE_FOR_EACH_REAL(INSTANTIATE)
 
