@@ -25,7 +25,7 @@ def form(x):
     is_tensor = isinstance(x, torch.Tensor)
     steps = zip(x.stride() if is_tensor else x.strides, x.shape, strict=True)
     order = np.argsort([step for step, size in steps if size > 1 and 0 not in x.shape]).tolist()
-    return type(x), x.dtype, x.shape, order, is_tensor and (x.device, x.is_conj())
+    return type(x), x.dtype, x.shape, order, is_tensor and x.device
 
 
 def magnitudes(x):
@@ -41,6 +41,8 @@ def assert_taken_and_alike(call):
     assert type(actual) is type(expected)
     for ours, theirs in zip(flat(actual), flat(expected), strict=True):
         assert form(ours) == form(theirs)
+        # cuSOLVER's Vh is a lazy conjugate at some shapes, which `.numpy()` refuses. Ours never is.
+        assert not (isinstance(ours, torch.Tensor) and ours.is_conj())
         np.testing.assert_allclose(magnitudes(ours), magnitudes(theirs), rtol=1e-3, atol=1e-3)
 
 

@@ -58,7 +58,8 @@ def _qr(a: Tensor, mode: str = "reduced") -> Outputs:
 
 
 def _eig(a: Tensor) -> Outputs:
-    return _solve("eig", (a,), True)
+    values, vectors = _solve("eig", (a,), True)
+    return values, vectors.contiguous() if a.is_cuda else vectors
 
 
 def _eigvals(a: Tensor) -> Tensor:

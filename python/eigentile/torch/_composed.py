@@ -26,9 +26,10 @@ def cholesky(input: Matrices, *, upper: bool = False, out: Tensor | None = None)
 def cholesky_ex(input: Matrices, *, upper: bool = False, check_errors: bool = False, out: Out = None) -> Any:
     """As `cholesky`, with `info`. That is an `eigentile.Status`, where PyTorch's is the order of a minor."""
     a = read_matrices(input, square=True)
-    if check_errors:
-        cholesky(a, upper=upper)
-    return _types.linalg_cholesky_ex(call(operators.cholesky, out, a, bool(upper), True))
+    factors, info = call(operators.cholesky, out, a, bool(upper), True)
+    if check_errors and info.any():
+        cholesky(a, upper=upper)  # to raise its error
+    return _types.linalg_cholesky_ex((factors, info))
 
 
 @stands_in
