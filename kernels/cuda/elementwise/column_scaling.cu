@@ -1,4 +1,5 @@
 // Measuring and rescaling are bound by memory.
+#include "kernels/cuda/fault.cuh"
 #include "kernels/cuda/lane_group.cuh"
 #include "kernels/elementwise/column_scaling.hpp"
 
@@ -22,7 +23,7 @@ struct MeasurePart {
       maximum = fmax(maximum, largest_part(source(i, j)));
     // Doubles that are not negative are ordered as their bits are.
     atomicMax(reinterpret_cast<long long*>(largest + j), __double_as_longlong(maximum));
-    if (maximum == infinity) *fault = Fault::non_finite;
+    if (maximum == infinity) report(fault, Fault::non_finite);
   }
 };
 

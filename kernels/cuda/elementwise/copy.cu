@@ -1,4 +1,5 @@
 // A block takes a 32 x 32 patch, and reads it in whichever direction the source is dense. Bound by memory.
+#include "kernels/cuda/fault.cuh"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/elementwise/copy.hpp"
 
@@ -52,7 +53,7 @@ __global__ void measure_kernel(MemberOffsets offsets, View<const T> source, Part
   if (lane_id() != 0) return;
   // Doubles that are not negative are ordered as their bits are.
   atomicMax(reinterpret_cast<long long*>(magnitude), __double_as_longlong(magnitude_of(maximum, highest)));
-  if (maximum == infinity) *fault = Fault::non_finite;
+  if (maximum == infinity) report(fault, Fault::non_finite);
 }
 
 template <class S, class T>

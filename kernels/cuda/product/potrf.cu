@@ -1,6 +1,7 @@
 #include <eigentile/blas.hpp>
 
 #include "kernels/cuda/cusolver.hpp"
+#include "kernels/cuda/fault.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/product/blas_checks.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 using namespace kernels;
 
 __global__ void report_breakdown(const int* info, Fault* fault) {
-  if (*info != 0 && *fault == Fault::none) *fault = Fault::not_positive_definite;
+  if (*info != 0) report(fault, Fault::not_positive_definite);
 }
 
 }  // namespace
