@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(eigentile VERSION 0.1.0 LANGUAGES C CXX
+project(eigentile VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Dense QR, symmetric eigen and SVD as task graphs on CPUs and GPUs")
 
 set(EIGENTILE_CUDA AUTO CACHE STRING "Build for GPUs: ON, OFF, or AUTO for whenever a CUDA toolkit is found")

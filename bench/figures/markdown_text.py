@@ -23,10 +23,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: 
     return "\n".join([line(headings), rule, *map(line, rows)])
 
 
-def blocks_in(page: str) -> list[str]:
-    return [match[2] for match in _BLOCK.finditer(page)]
-
-
 def with_blocks(page: str, blocks: Mapping[str, str]) -> str:
     """A block for which there is no new text stays."""
     return _BLOCK.sub(lambda at: f"{at[1]}\n{blocks[at[2]]}\n\n{at[3]}" if at[2] in blocks else at[0], page)

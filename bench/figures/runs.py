@@ -59,13 +59,17 @@ RUNS = {
     ],
     "simulation": ["$bin/eigentile-simulate --order 24576 --times task-times.saved qr eigh svd batch"],
     "ranks": [
-        f"{_RANKS} 1 $bin/eigentile-bench-mpi --order 8192 --alone",
-        f"{_RANKS} 4 $bin/eigentile-bench-mpi --order 8192 --alone",
-        f"{_RANKS} 4 $bin/eigentile-bench-mpi --order 4096 --alone",
+        f"{_RANKS} 1 $bin/eigentile-bench-mpi --order 8192 --sides ours",
+        f"{_RANKS} 4 $bin/eigentile-bench-mpi --order 8192 --sides ours",
+        f"{_RANKS} 4 $bin/eigentile-bench-mpi --order 4096 --sides ours",
     ],
     "scalapack": [
-        f"{_RANKS} $cores $bin/eigentile-bench-mpi --blocks 64 --grid-rows 2,4 --order 8192 qr eigh",
-        f"{_RANKS} $cores $bin/eigentile-bench-mpi --blocks 64 --grid-rows 2,4 --order 2048 svd",
+        f"{_RANKS} $cores $bin/eigentile-bench-mpi {options} --blocks 64"
+        for options in (
+            "qr eigh --order 8192 --sides scalapack --grid-rows 2,4",
+            "svd --order 2560 --sides scalapack --grid-rows 4",
+            "eigh --order 8192 --sides elpa --grid-rows 4",
+        )
     ],
 }
 

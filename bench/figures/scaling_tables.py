@@ -49,9 +49,13 @@ def ranks(results: Results) -> str:
 
 
 def scalapack(results: Results) -> str:
-    columns = ["Order", "Ranks", "s", "ScaLAPACK, s", "ELPA, s"]
-    rows = ([name_of(row["Work"]), *map(row.__getitem__, columns)] for row in results.printed("scalapack"))
-    return table(["Work", *columns], rows)
+    rows = (
+        [rival, name_of(row["Work"]), row["Order"], row["Ranks"], row[f"{rival}, s"]]
+        for row in results.printed("scalapack")
+        for rival in ("ScaLAPACK", "ELPA")
+        if row[f"{rival}, s"]
+    )
+    return table(["Rival", "Work", "Order", "Ranks", "s, on its grid"], rows, 2)
 
 
 def model(results: Results) -> str:

@@ -16,6 +16,8 @@ def name_of(work: str) -> str:
 
 def size_of(row: Row) -> str:
     shape = row["rows"] if row["rows"] == row["cols"] else f"{int(row['rows']):,} × {row['cols']}"
+    if row["work"].startswith(WORKS["eigh-list"]):
+        shape = f"up to {shape}"
     return shape if row["count"] == "0" else f"{int(row['count']):,} of {shape}"
 
 
@@ -67,8 +69,10 @@ def stages(results: Results) -> str:
 
 
 def batches(results: Results) -> str:
-    columns = against(results.version("batches", "cuSOLVER")) | {"by": lambda row: row["note"]}
-    return by_type(results.saved("batches"), ["f32", "f64"], columns)
+    rows = [
+        row | {"work": f"{name_of(row['work'])}, against {row['note']}"} for row in results.saved("batches")
+    ]
+    return by_type(rows, ["f32", "f64"], against(results.version("batches", "cuSOLVER")))
 
 
 def openblas(results: Results) -> str:

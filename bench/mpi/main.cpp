@@ -15,7 +15,8 @@ namespace {
 
 constexpr const char* manual =
     R"(Each time is of one call with all vectors, or with Q, on a matrix that is already distributed. A rival is timed
-on every grid of the ranks and with each block size, and its best is shown. Its values must agree with ours.
+on every grid of the ranks and with each block size, and its best is shown. Its values must agree with ours,
+if we are timed too.
 On one rank, ours is the ordinary call on a Matrix. "Peak" is the most resident memory of any rank during our
 call, its input and results included, and "idle" what that rank had before the input was made.)";
 
@@ -25,7 +26,9 @@ struct Options {
   std::vector<int> blocks{32, 64};
   std::vector<int> grid_rows;
   int threads = 1;
-  bool alone = false;
+  std::vector<std::string> sides{"ours", "scalapack", "elpa"};
+
+  bool times(const std::string& side) const { return std::ranges::count(sides, side) > 0; }
 };
 
 double resident_megabytes(const std::string& field) {
@@ -99,13 +102,30 @@ std::string best_of(Run (*rival)(BlockCyclicMatrix&), const Options& options, in
     for (const int block : options.blocks) {
       BlockCyclicMatrix a(options.order, {rows, ranks / rows, block}, symmetric);
       const Run run = rival(a);
-      if (!agree(ours, run.values)) throw NumericalError("a rival's values are not ours");
+      if (options.times("ours") && !agree(ours, run.values))
+        throw NumericalError("a rival's values are not ours");
       if (run.seconds >= least) continue;
       least = run.seconds;
       text = fmt::format("{:.3g} ({} x {}, blocks of {})", least, rows, ranks / rows, block);
     }
   }
   return text;
+}
+
+/// The cells of our call. `values` are fetched only for the rivals.
+std::string time_ours(const std::string& work, const Options& options, const mpi::Communicator& ranks,
+                      Matrix<double>& values) {
+  forget_peak_memory();
+  const double idle = resident_megabytes("VmRSS:");
+  const TiledMatrix<double> a = our_input(ranks, options.order, work == "eigh");
+  forget_peak_memory();
+  const std::size_t sent_before = ranks.bytes_sent();
+  TiledMatrix<double> result;
+  const double seconds = seconds_on_all_ranks([&] { result = solve(work, a, ranks.size() > 1); });
+  const double sent = over_ranks(MPI_SUM, static_cast<double>(ranks.bytes_sent() - sent_before) / 1e6);
+  const double peak = over_ranks(MPI_MAX, resident_megabytes("VmHWM:"));
+  if (options.sides.size() > 1) values = result.get();
+  return fmt::format("{:.3g} | {:.0f} | {:.0f} | {:.0f}", seconds, sent, peak, over_ranks(MPI_MAX, idle));
 }
 
 void compare(const Options& options) {
@@ -115,26 +135,16 @@ void compare(const Options& options) {
             << "|---|--:|--:|--:|--:|--:|--:|--:|--:|\n";
   for (const std::string& work : options.works) {
     const bool symmetric = work == "eigh";
-    forget_peak_memory();
-    const double idle = resident_megabytes("VmRSS:");
-    const TiledMatrix<double> a = our_input(ranks, options.order, symmetric);
-    forget_peak_memory();
-    const std::size_t sent_before = ranks.bytes_sent();
-    TiledMatrix<double> values;
-    const double seconds = seconds_on_all_ranks([&] { values = solve(work, a, ranks.size() > 1); });
-    const double sent = over_ranks(MPI_SUM, static_cast<double>(ranks.bytes_sent() - sent_before) / 1e6);
-    const double peak = over_ranks(MPI_MAX, resident_megabytes("VmHWM:"));
-
-    std::string scalapack;
-    std::string elpa;
-    if (!options.alone) {
-      const Matrix<double> ours = values.get();
-      const auto rival = work == "qr" ? scalapack_qr : (symmetric ? scalapack_eigh : scalapack_svd);
-      scalapack = best_of(rival, options, ranks.size(), symmetric, ours);
-      if (symmetric) elpa = best_of(elpa_eigh, options, ranks.size(), symmetric, ours);
-    }
-    std::cout << fmt::format("| {} | {} | {} | {:.3g} | {:.0f} | {:.0f} | {:.0f} | {} | {} |\n", work,
-                             options.order, ranks.size(), seconds, sent, peak, over_ranks(MPI_MAX, idle),
+    Matrix<double> values;
+    const std::string ours = options.times("ours") ? time_ours(work, options, ranks, values) : "| | |";
+    const auto best = [&](bool is_wanted, auto rival) {
+      return is_wanted ? best_of(rival, options, ranks.size(), symmetric, values) : "";
+    };
+    const std::string scalapack =
+        best(options.times("scalapack"),
+             work == "qr" ? scalapack_qr : (symmetric ? scalapack_eigh : scalapack_svd));
+    const std::string elpa = best(options.times("elpa") && symmetric, elpa_eigh);
+    std::cout << fmt::format("| {} | {} | {} | {} | {} | {} |\n", work, options.order, ranks.size(), ours,
                              scalapack, elpa)
               << std::flush;
   }
@@ -152,7 +162,9 @@ int run(int argc, char** argv) {
   app.add_option("--grid-rows", options.grid_rows, "Only the grids with so many rows")->delimiter(',');
   app.add_option("--threads", options.threads, "Of the rivals' BLAS, on each rank")
       ->check(CLI::Range(1, 1024));
-  app.add_flag("--alone", options.alone, "Leave the rivals out");
+  app.add_option("--sides", options.sides, "Whom to time")
+      ->delimiter(',')
+      ->check(CLI::IsMember(options.sides));
   app.footer(manual);
   CLI11_PARSE(app, argc, argv);
   compare(options);

@@ -165,7 +165,11 @@ def main() -> None:
         if args.rival == "none":
             print(f"| {problem} | {1e3 * own:.3g} | | |", flush=True)
             continue
-        other = seconds_of(call_of(rival, problem, operands, args.driver), args.device, args.seconds)
+        try:
+            other = seconds_of(call_of(rival, problem, operands, args.driver), args.device, args.seconds)
+        except RuntimeError:  # as cuSOLVER raises for some long batches
+            print(f"| {problem} | {1e3 * own:.3g} | fails | |", flush=True)
+            continue
         if args.device == "cpu" and torch.get_num_threads() > 1:
             time.sleep(SPINNING_SECONDS)
         if args.rival == "numpy" and other < LEAST_NUMPY_SECONDS:

@@ -14,6 +14,8 @@ from statistics import geometric_mean
 COPIES = 4
 
 # With more examples than features the statistics have full rank, so their eigenvectors are determined.
+# Each step has new ones: SOAP would rotate a repeated gradient to a diagonal, and amplify the rounding errors
+# beside it.
 TRAINING = """
 import statistics, sys, time
 import pytorch_optimizer, torch
@@ -24,14 +26,13 @@ torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
 model = torch.nn.Sequential(
     torch.nn.Linear(width, width), torch.nn.GELU(), torch.nn.Linear(width, width)
 )
-x = torch.randn(4 * width, width)
-y = torch.sin(x.roll(1, 1))
 options = {"SOAP": {"precondition_frequency": 1}, "Shampoo": {"preconditioning_compute_steps": 1}}[name]
 optimizer = getattr(pytorch_optimizer, name)(model.parameters(), lr=1e-3, **options)
 times = []
 for _ in range(6):
     optimizer.zero_grad()
-    loss = torch.nn.functional.mse_loss(model(x), y)
+    x = torch.randn(4 * width, width)
+    loss = torch.nn.functional.mse_loss(model(x), torch.sin(x.roll(1, 1)))
     loss.backward()
     torch.cuda.is_available() and torch.cuda.synchronize()
     start = time.perf_counter()
