@@ -6,7 +6,6 @@ needs have passed, now or earlier.
 
 import argparse
 import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -17,7 +16,7 @@ import scaling_tables
 import solver_tables
 from markdown_text import number, with_blocks
 from results import Results
-from runs import ROOT, RUNS, TASK_TIMES, measure
+from runs import ROOT, RUNS, measure
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -71,7 +70,9 @@ def publish(results: Results) -> None:
             files = [results.folder / f"{name}.csv", ROOT / f"docs/{name}.svg"]
             subprocess.run([sys.executable, ROOT / "scripts" / script, *files], check=True)
     if results.machine("task-times"):
-        shutil.copyfile(results.folder / "task-times.saved", TASK_TIMES)
+        times = (results.folder / "task-times.saved").read_text()
+        card = re.findall(r'"NVIDIA (\w+)', times)[0].lower()
+        (ROOT / f"bench/simulate/{card}-task-times.txt").write_text(times)
 
 
 def main() -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from string import Template
 
 ROOT = Path(__file__).resolve().parents[2]
-TASK_TIMES = ROOT / "bench/simulate/task-times.txt"
 
 _BATCH_ORDERS = (2, 3, 4, 8, 16, 17, 24, 32, 33, 48, 64, 65, 96, 128, 129, 192, 256, 257, 384, 512)
 _ON_GPU = "$bench --on gpu --repeats 1"

@@ -88,6 +88,9 @@ def test_the_interface_is_pytorchs(device):
         assert getattr(linalg, name)(*args, **keywords, out=out) is out
         torch.testing.assert_close(out, expected)
     assert linalg.cholesky_ex(-a).info.tolist() == [eigentile.Status.NOT_POSITIVE_DEFINITE] * 2
+    assert not linalg.cholesky_ex(a, check_errors=True).info.any()
+    with pytest.raises(torch.linalg.LinAlgError, match="positive definite"):
+        linalg.cholesky_ex(-a, check_errors=True)
     assert linalg.solve_triangular(0 * x, b.mT, upper=True).isnan().all()
     with pytest.raises(torch.linalg.LinAlgError, match="positive definite"):
         linalg.eigvalsh(a, b=-a)

@@ -35,6 +35,22 @@ TEST_F(GraphsByColumns, AreRightOnCpus) {
   solve_other_problems<std::complex<float>>(130, Device::host(), is_tiled, {.tiling = Tiling{0, 16}});
 }
 
+using GraphsOnCpus = GraphsByColumns;
+
+TEST_F(GraphsOnCpus, AreRightWhetherOrNotQIsFormedEarly) {
+  set_gpus("none");
+  static bool is_early = false;
+  edit_plan = [](algorithms::Plan& plan) { plan.forms_q_early = is_early; };
+  for (const bool early : {false, true}) {
+    is_early = early;
+    for_each_scalar([]<class T>() {
+      const Dense a = hermitian_part(random<T>(203, 203));
+      EXPECT_TRUE(valid(a, eigh(narrow<T>(a), {}, {.tiling = Tiling{0, 21}})));
+      EXPECT_EQ(std::ranges::count(last_report().stages, "form Q", &StageReport::name), is_early ? 1 : 0);
+    });
+  }
+}
+
 TEST_F(GraphsByColumns, GiveTheSameBitsIfUpdatesArePutOff) {
   set_gpus("none");
   for (const auto& [rows, cols] : {std::pair{203, 203}, {90, 301}, {301, 90}}) {

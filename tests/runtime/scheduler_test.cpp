@@ -68,6 +68,18 @@ TEST_F(Queues, PutTheCriticalPathFirstOnCpusAndKeepTheOrderOnAGpu) {
   EXPECT_EQ(pop(2), 2);
 }
 
+TEST_F(Queues, RepayATokenThatWasTakenAtOnceWithTheNextTaskToEnd) {
+  push(0);
+  push(1);
+  EXPECT_EQ(pop(first_cpu), 0);
+  queues.take_token_at_once();
+  queues.task_ended(first_cpu);
+  EXPECT_EQ(pop(first_cpu), -1);
+  queues.return_token();
+  EXPECT_EQ(woken.back(), first_cpu);
+  EXPECT_EQ(pop(first_cpu), 1);
+}
+
 TEST_F(Queues, CountACallerAndABusyDriverAgainstTheBudget) {
   queues.set_tokens(2);
   queues.take_token();
