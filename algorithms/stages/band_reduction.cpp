@@ -44,9 +44,9 @@ class Panels {
   /// `r` is overwritten by the next call.
   Factored<T> factor(GraphBuilder& graph, Range cols) const {
     const Index k = std::min(storage_.rows() - cols.begin, cols.size());
-    const Factored<T> result{panel({cols.begin, cols.begin + k}),
-                             factors_.block({0, k}, {cols.begin, cols.begin + k}),
-                             triangle_.block({0, k}, {0, cols.size()})};
+    Factored<T> result{panel({cols.begin, cols.begin + k}),
+                       factors_.block({0, k}, {cols.begin, cols.begin + k}),
+                       triangle_.block({0, k}, {0, cols.size()})};
     graph.submit_critical<codelets::FactorPanel<T>>(panel(cols), result.r, result.t);
     if (!copies_) return result;
     const Region<T> all = copies_->of_column(cols.begin);

@@ -1,7 +1,7 @@
 """Measures the published figures, and rewrites the manual's tables and plots.
 
-A table stands between the lines `<!-- figures: NAME -->` and `<!-- end -->`. It is rewritten once the runs that it
-needs have passed, now or earlier.
+A table stands between the lines `<!-- figures: NAME -->` and `<!-- end -->`. It is rewritten once the
+runs that it needs have passed, now or earlier.
 """
 
 import argparse

@@ -84,7 +84,7 @@ def describe_machine() -> str:
 
 
 def measure(name: str, results: Path, programs: Path, cusolver: Path | None) -> bool:
-    """Whether every command passed its checks. Only then is there a NAME.machine, which publishing asks for."""
+    """Whether every command passed its checks. Only then is NAME.machine written, which publishing needs."""
     cpus = os.sched_getaffinity(0)
     words = {
         "bin": shlex.quote(str(programs)),

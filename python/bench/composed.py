@@ -42,9 +42,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.2, help="for each call")
     args = parser.parse_args()
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    print(
-        "| Call | Order | Over the time of | fp32: ms | ratio | fp64: ms | ratio |\n|---|--:|---|--:|--:|--:|--:|"
-    )
+    print("| Call | Order | Over the time of | fp32: ms | ratio | fp64: ms | ratio |")
+    print("|---|--:|---|--:|--:|--:|--:|")
     for row in zip(*(calls_of(args.order, t, device) for t in (torch.float32, torch.float64)), strict=True):
         name, order, _, base_name, _ = row[0]
         cells = ""
