@@ -158,12 +158,16 @@ int run(int argc, char** argv) {
   app.add_option("--order", options.order, "Of the square matrix")->check(CLI::Range(2, 1 << 20));
   app.add_option("--blocks", options.blocks, "The rivals' block sizes")
       ->delimiter(',')
+      ->allow_extra_args(false)
       ->check(CLI::Range(1, 1024));
-  app.add_option("--grid-rows", options.grid_rows, "Only the grids with so many rows")->delimiter(',');
+  app.add_option("--grid-rows", options.grid_rows, "Only the grids with so many rows")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   app.add_option("--threads", options.threads, "Of the rivals' BLAS, on each rank")
       ->check(CLI::Range(1, 1024));
   app.add_option("--sides", options.sides, "Whom to time")
       ->delimiter(',')
+      ->allow_extra_args(false)
       ->check(CLI::IsMember(options.sides));
   app.footer(manual);
   CLI11_PARSE(app, argc, argv);
