@@ -112,7 +112,7 @@ class AlternatingUpdates {
             graph.workspace<T>(a.cols(), band_width, {graph.plan().slab, 0}, {{.rows = graph.plan().slab}})),
         all_from_right_(graph, {a.rows(), band_width}, graph.plan().by_columns ? 0 : graph.plan().slab),
         from_right_(all_from_right_.of_column(0)) {
-    if (graph.plan().by_columns) parts_ = {graph, {a.rows(), band_width}, 0, graph.plan().lanes};
+    if (graph.plan().by_columns) parts_.emplace(graph, Extents{a.rows(), band_width}, 0, graph.plan().lanes);
   }
 
   /// a = H^H a from row `first` and column `first + band_width` on.
@@ -150,9 +150,9 @@ class AlternatingUpdates {
     const Range rows{first, a_.rows()};
     const Index k = h.v.cols();
     const std::vector<Range> slabs = split({first, a_.cols()}, graph.plan().slab);
-    const Index parts = std::min(parts_.count(), std::ssize(slabs));
+    const Index parts = std::min(parts_->count(), std::ssize(slabs));
     const Index owners = std::min(graph.plan().owners, parts);
-    const auto part = [&](Index j) { return parts_.of_column(slabs[j].begin).block(rows, {0, k}); };
+    const auto part = [&](Index j) { return parts_->of_column(slabs[j].begin).block(rows, {0, k}); };
     from_right_ = all_from_right_.of_column(first);
     const Region<T> product = from_right_.block(rows, {0, k});
 
@@ -176,7 +176,7 @@ class AlternatingUpdates {
   TiledMatrix<T> from_left_;
   OwnersPanels<T> all_from_right_;
   Region<T> from_right_;
-  OwnersPanels<T> parts_;
+  std::optional<OwnersPanels<T>> parts_;
   Region<T> latest_;
 };
 

@@ -217,7 +217,7 @@ template <class T>
 void gather_vectors(GraphBuilder& graph, const Region<Real<T>>& vectors, const Region<Index>& order,
                     Index first, const Region<T>& z) {
   redistribute(z.untyped(), graph.plan().vector_distribution);
-  for (const Range slab : split(z.cols(), order.empty() ? graph.plan().slab : graph.plan().vector_slab)) {
+  for (const Range slab : split(z.cols(), graph.plan().slab)) {
     const Range positions = shifted(slab, first);
     graph.submit_critical<codelets::GatherColumns<T>>(order.empty() ? vectors.col_block(positions) : vectors,
                                                       order.empty() ? order : order.row_block(positions),

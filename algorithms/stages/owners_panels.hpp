@@ -9,7 +9,6 @@ namespace eigentile::algorithms {
 template <class T>
 class OwnersPanels {
  public:
-  OwnersPanels() = default;
   /// With several `lanes`, an owner's slabs take turns at so many arrays.
   OwnersPanels(const GraphBuilder& graph, Extents each, Index tile_rows = 0, Index lanes = 1)
       : slab_(graph.plan().slab),
@@ -26,9 +25,9 @@ class OwnersPanels {
   }
 
  private:
-  Index slab_ = 0;
-  Index width_ = 0;
-  Index count_ = 0;
+  Index slab_;
+  Index width_;
+  Index count_;
   Region<T> all_;
 };
 
