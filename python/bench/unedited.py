@@ -2,7 +2,7 @@
 """Times programs that know nothing of eigentile, as they are and under `python -m eigentile`.
 
 They are the optimisers of the package pytorch_optimizer, on a GPU if there is one, and four copies of a loop
-over numpy.linalg.eigh. Each run prints its seconds and a result, which the switch must not change.
+over numpy.linalg.eigh. Each run prints its seconds and a result, which is compared between the two.
 """
 
 import argparse
@@ -13,9 +13,7 @@ from statistics import geometric_mean
 
 COPIES = 4
 
-# With more examples than features the statistics have full rank, so their eigenvectors are determined.
-# Each step has new ones: SOAP would rotate a repeated gradient to a diagonal, and amplify the rounding errors
-# beside it.
+# SOAP amplifies rounding errors. More examples than features, and new ones at each step, limit that.
 TRAINING = """
 import statistics, sys, time
 import pytorch_optimizer, torch

@@ -42,7 +42,9 @@ def assert_taken_and_alike(call):
     for ours, theirs in zip(flat(actual), flat(expected), strict=True):
         assert form(ours) == form(theirs)
         # cuSOLVER's Vh is a lazy conjugate at some shapes, which `.numpy()` refuses. Ours never is.
-        assert not (isinstance(ours, torch.Tensor) and ours.is_conj())
+        if isinstance(ours, torch.Tensor):
+            assert not ours.is_conj()
+            assert theirs.is_cuda or not theirs.is_conj()
         np.testing.assert_allclose(magnitudes(ours), magnitudes(theirs), rtol=1e-3, atol=1e-3)
 
 

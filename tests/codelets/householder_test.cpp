@@ -168,6 +168,8 @@ TEST_P(Householder, HermitianProductAndUpdate) {
                                vx.row_block(slab), terms.col_block({j, j + 4}));
       j += 4;
     }
+    EXPECT_TRUE(close(block(widen(vx), {10, 18}, {4, 8}),
+                      block(widen(a) * widen(v) * widen(t), {10, 18}, {0, 4}), 50 * epsilon<T>));
     run<HermitianUpdate<T>>(vx.row_block({10, 30}), terms, a.block({10, 30}, {10, 18}));
     EXPECT_TRUE(
         close(block(widen(a), {10, 30}, {10, 18}), block(expected, {10, 30}, {10, 18}), 200 * epsilon<T>));
