@@ -69,7 +69,9 @@ def run(program: list[str], switch: list[str], copies: int, variables: dict[str,
 
 def compare(title: str, program: list[str], copies: int = 1, **plain_variables: str) -> None:
     plain, expected = run(program, [], copies, plain_variables)
-    switched, result = run(program, ["-m", "eigentile"], copies, {})
+    # NumPy has no GPU, so its loop gets none from us either.
+    devices = {"EIGENTILE_GPUS": "none"} if program[0] == LOOP else {}
+    switched, result = run(program, ["-m", "eigentile"], copies, devices)
     times = f"{1e3 * plain:,.1f} | {1e3 * switched:,.1f} | **{plain / switched:.2f}**"
     print(f"| {title} | {times} | {abs(result / expected - 1):.0e} |", flush=True)
 

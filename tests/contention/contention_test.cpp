@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "runtime/gpu/gpu.hpp"
 #include "tests/contention/kernel_paths.hpp"
 #include "tests/contention/neighbours.hpp"
 #include "tests/support/backend.hpp"
@@ -57,6 +58,17 @@ TYPED_TEST(Contention, OnOlderGpus) {
     policy.most_of_a_gpu = limits;
     expect_quiet_bits(kernel_paths_of_a_small_gpu<TypeParam>(), 2, 6);
   }
+}
+
+TYPED_TEST(Contention, WhileStreaming) {
+  const std::vector<KernelPath> paths = kernel_paths_by_columns<TypeParam>();
+  const std::size_t scratch = (std::size_t{64} << 10) * runtime::start_gpu(0).limits().multiprocessors;
+  set_gpu_memory_limit(scratch + 2 * streamed_order * streamed_order * sizeof(TypeParam));
+  for (const KernelPath& path : paths) {
+    path.run({});
+    ASSERT_NE(last_report().reason.find("streaming"), std::string::npos) << path.name;
+  }
+  expect_quiet_bits(paths, 1, 4);
 }
 
 }  // namespace

@@ -204,8 +204,15 @@ std::vector<KernelPath> kernel_paths_of_a_small_gpu() {
   };
 }
 
+template <class T>
+std::vector<KernelPath> kernel_paths_by_columns() {
+  const Matrix<T> on_host = matrix<T>(streamed_order, streamed_order).to(Device::host());
+  return {PATH(eigh(a, {}, on), on_host), PATH(svd(a, SvdMode::thin, on), on_host)};
+}
+
 #define INSTANTIATE(T)                                \
   template std::vector<KernelPath> kernel_paths<T>(); \
+  template std::vector<KernelPath> kernel_paths_by_columns<T>(); \
   template std::vector<KernelPath> kernel_paths_of_a_small_gpu<T>();
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)
 

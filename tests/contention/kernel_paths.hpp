@@ -22,4 +22,9 @@ std::vector<KernelPath> kernel_paths();
 template <class T>
 std::vector<KernelPath> kernel_paths_of_a_small_gpu();
 
+/// On host data of `streamed_order`. If that must stream, it takes the kernels that several GPUs do.
+template <class T>
+std::vector<KernelPath> kernel_paths_by_columns();
+inline constexpr Index streamed_order = 600;
+
 }  // namespace eigentile::test
