@@ -90,7 +90,9 @@ int stream_of(const Task& task) { return task.critical ? critical_stream : bulk_
 void launch(Task& task, GpuQueue& queue) noexcept {
   Graph& graph = *task.graph;
   queue.memory_limit = graph.placement().memory_limit(task.owner);
-  queue.may_spill_scratch = graph.placement().can_fall_back_to_cpus();
+  queue.may_withdraw = graph.placement().can_fall_back_to_cpus();
+  // A plan that streams fills the GPU, and has only an estimate of what its kernels will ask for.
+  queue.may_spill_scratch = queue.may_withdraw || graph.placement().out_of_core;
   try {
     const TaskRange range(task);
     const auto addresses = acquire_on_gpu(task, queue);
@@ -100,7 +102,7 @@ void launch(Task& task, GpuQueue& queue) noexcept {
     task.memory_in_use = task.gpu->pool().in_use();
     if (trace::is_on()) trace::launch(graph.names_of(task), start, task.launch_seconds);
   } catch (const OutOfMemory&) {
-    queue.is_withdrawn = graph.placement().can_fall_back_to_cpus() && !queue.has_launched;
+    queue.is_withdrawn = queue.can_withdraw();
     if (!queue.is_withdrawn) graph.fail(std::current_exception());
   } catch (...) {
     graph.fail(current_failure());

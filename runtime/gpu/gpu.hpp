@@ -68,9 +68,12 @@ class GpuQueue : public CudaContext {
   mutable Traffic evicted;
   /// Whether the codelet has asked for its stream or a library's handle, and so may have launched kernels.
   mutable bool has_launched = false;
-  /// Such a codelet cannot start again on a CPU. If the GPU is full, it may get the host's pinned memory as
-  /// scratch, which kernels reach slowly.
+  /// Whether a CPU would take the task, if the GPU is full before then.
+  bool may_withdraw = false;
+  /// Whether a task that cannot withdraw then gets the host's pinned memory as scratch. Kernels reach it
+  /// slowly.
   bool may_spill_scratch = false;
+  bool can_withdraw() const { return may_withdraw && !has_launched; }
   /// Set by a task that has launched nothing, and takes its task back. Its `ended` is then not called.
   bool is_withdrawn = false;
 };

@@ -62,6 +62,13 @@ TEST_F(Streaming, CutsATallMatrixAcross) {
   EXPECT_TRUE(valid(a, factors));
 }
 
+TEST_F(Streaming, FindsScratchMemoryForTheSplitProducts) {
+  using T = std::complex<float>;
+  const Dense a = widen(narrow<T>(hermitian_part(random<T>(600, 600))));
+  expect_no_cap_fails_half_way(a, [&] { EXPECT_TRUE(valid(a, eigh(narrow<T>(a)))); });
+  expect_no_cap_fails_half_way(a, [&] { EXPECT_TRUE(valid(a, svd(narrow<T>(a)))); });
+}
+
 TEST_F(Streaming, FitsManyRightHandSides) {
   const Dense a = random<double>(70, 40);
   const Dense b = random<double>(70, 4000, 2);

@@ -45,7 +45,7 @@ void* ComputeStream::allocate_scratch(const GpuQueue& queue, std::size_t bytes) 
     const Buffer memory = queue.gpu().residents().allocate(queue, size);
     return take(arenas_.emplace_back(Arena{memory, size}), memory);
   } catch (const OutOfMemory&) {
-    if (!queue.has_launched || !queue.may_spill_scratch) throw;
+    if (queue.can_withdraw() || !queue.may_spill_scratch) throw;
   }
   const Buffer pinned = queue.gpu().pinned_pool().allocate(bytes);
   queue.hold(pinned);

@@ -245,6 +245,17 @@ TEST_F(SimulatedGpu, ATaskThatFindsItFullHalfWayIsNotRunAgain) {
   EXPECT_EQ(last_report().gpu_tasks, 1);
 }
 
+TEST_F(SimulatedGpu, AProblemThatStreamsNeverLacksScratchMemory) {
+  set_cpu_budget(0);
+  set_gpu_memory_limit(std::size_t{8} << 20);
+  release_cached_memory();
+  const TiledMatrix<double> a = filled(1, 1, 0);
+  Operation(planned({.cost = {1e12}, .bytes_held = 1e9, .division = {{.least_bytes = 1e6}}}))
+      .submit<AddTwice>(a);
+  EXPECT_EQ(a.get()[0], 2);
+  EXPECT_NE(last_report().reason.find("streaming"), std::string::npos);
+}
+
 TEST_F(SimulatedGpu, NoCallSpoilsTheCaptureOfAGraph) {
   scatter_tasks();
   simulated::graph_is_being_captured = true;
