@@ -67,10 +67,11 @@ Index largest_order_on_chip(const Shape& shape, GpuLimits limits) {
 }
 
 /// Few, large tasks: every one fills the chip, or is one persistent kernel.
-Plan plan_for_gpu(const Shape& shape, GpuLimits limits) {
+Plan plan_for_gpu(const Shape& shape, const runtime::Placement& placement) {
   const Index order = std::min(shape.rows, shape.cols);
-  return {.panel = 256,
-          .one_stage_order = largest_order_on_chip(shape, limits),
+  // A wider panel takes longer, and halves the updates' passes over memory. Several GPUs would wait for it.
+  return {.panel = order <= 10'000 || placement.in_windows() ? 256 : 512,
+          .one_stage_order = largest_order_on_chip(shape, placement.gpu_limits()),
           .applied_reflectors = order <= 6000 ? 256 : 512,
           .leaf = 256,
           .whole_levels = true};
@@ -312,8 +313,7 @@ Index most_members_in_lockstep(const Shape& shape, Index multiprocessors) {
 
 Plan make_plan(const Shape& shape, const runtime::Placement& placement, std::optional<Tiling> tiling) {
   if (placement.ranks.count > 0) return plan_for_ranks(shape, placement.ranks, tiling);
-  Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement.gpu_limits())
-                                  : plan_for_cpus(shape, placement.cores);
+  Plan plan = placement.gpu_first ? plan_for_gpu(shape, placement) : plan_for_cpus(shape, placement.cores);
   if (placement.gpu != nullptr)
     plan.one_stage_order =
         std::min(plan.one_stage_order, largest_order_on_chip(shape, placement.gpu_limits()));

@@ -17,7 +17,7 @@ void factor_tall_panel(const CpuContext&, Tile<T> panel, Tile<T> r, Tile<T> t);
 template <class T>
 void factor_tall_panel(const CudaContext&, Tile<T> panel, Tile<T> r, Tile<T> t);
 
-/// t = (I + D triu(gram, 1))^-1 D with D = diag(tau), for a Hermitian `gram`, which it may overwrite.
+/// t = (I + D triu(gram, 1))^-1 D with D = diag(tau), for a Hermitian `gram`, which a CPU overwrites.
 /// Reflector j's tau is `taus(j % taus.rows, j)`, which suits a row of them or a row of smaller T blocks.
 template <class T>
 void solve_for_block_factor(const CpuContext&, ConstTile<T> taus, Tile<T> gram, Tile<T> t);

@@ -123,6 +123,7 @@ std::vector<KernelPath> kernel_paths() {
       PATH(svd(a, SvdMode::full, on), matrix<T>(1100, 1100)),
       PATH(svdvals(a, on), matrix<T>(600, 500, graded)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(2000, 600)),
+      PATH(qr(a, QrMode::reduced, tiled(on, 512)), matrix<T>(2000, 1100)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(40000, 100)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(2000, 100, repeated_columns)),
       PATH(qr(a, QrMode::reduced, on), matrix<T>(40000, 40, repeated_columns)),
@@ -210,8 +211,8 @@ std::vector<KernelPath> kernel_paths_by_columns() {
   return {PATH(eigh(a, {}, on), on_host), PATH(svd(a, SvdMode::thin, on), on_host)};
 }
 
-#define INSTANTIATE(T)                                \
-  template std::vector<KernelPath> kernel_paths<T>(); \
+#define INSTANTIATE(T)                                           \
+  template std::vector<KernelPath> kernel_paths<T>();            \
   template std::vector<KernelPath> kernel_paths_by_columns<T>(); \
   template std::vector<KernelPath> kernel_paths_of_a_small_gpu<T>();
 EIGENTILE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -12,8 +12,11 @@ struct CollectR {
   Tile<T> panel;
   Tile<T> r;
   Index run_width;
+  /// Has V^H V only down to the end of each run. The rest is mirrored.
+  Tile<T> gram;
 
   __device__ void operator()(Index i, Index j) const {
+    if (i / run_width > j / run_width) gram(i, j) = conjugate(gram(j, i));
     if (i / leaf_width <= j / leaf_width && i / run_width == j / run_width) return;
     r(i, j) = i < j ? panel(i, j) : T{};
     if (i < j) panel(i, j) = T{};
@@ -51,19 +54,33 @@ void factor_tall_panel(const CudaContext& context, Tile<T> panel, Tile<T> r, Til
   const Tile<T> leaf_factors = context.scratch<T>(leaf_width, width);
   const Tile<T> gram = context.scratch<T>(width, width);
   T* work = context.scratch<T>(reflector_work(Side::left, step, panel.rows, width)).data;
+  const auto gemm = [&](Op op_a, Op op_b, Real<T> alpha, ConstTile<T> a, ConstTile<T> b, Real<T> beta,
+                        Tile<T> c) { fast_gemm(context, Entries::any, op_a, op_b, alpha, a, b, beta, c); };
+  // Single leaves have faster kernels than GEMM for their updates.
+  const bool by_leaves = step == leaf_width;
   for (Index j = 0; j < width; j += step) {
     const Index count = std::min(step, width - j);
-    const Tile<T> run = panel.block(j, j, panel.rows - j, count);
+    const Tile<T> rows = panel.block(j, 0, panel.rows - j, width);
+    const Tile<T> run = rows.block(0, j, rows.rows, count);
+    const Tile<T> rest = rows.block(0, j + count, rows.rows, width - j - count);
     const Tile<T> of_leaves = leaf_factors.block(0, j, std::min(count, leaf_width), count);
     leaves.factor(run, r.block(j, j, count, count), of_leaves);
-    if (j + count == width) break;
-    const Tile<T> factor = step == leaf_width ? of_leaves : t.block(0, 0, step, step);
-    if (step > leaf_width) form_block_factor(context, run, of_leaves, gram.block(0, 0, step, step), factor);
-    apply_reflectors(context, Entries::any, Side::left, Op::adjoint, run, factor,
-                     panel.block(j, j + count, run.rows, width - j - count), work);
+    if (by_leaves) {
+      apply_reflectors(context, Entries::any, Side::left, Op::adjoint, run, of_leaves, rest, work);
+      continue;
+    }
+    // One product gives the run's columns of V^H V, and below them rest^H run.
+    gemm(Op::adjoint, Op::none, 1, rows, run, 0, gram.block(0, j, width, count));
+    if (rest.empty()) break;
+    const Tile<T> factor = t.block(0, 0, step, step);
+    const Tile<T> update{work, rest.cols, step, rest.cols};
+    solve_for_block_factor(context, of_leaves, gram.block(j, j, step, step), factor);
+    gemm(Op::none, Op::none, 1, gram.block(j + step, j, rest.cols, step), factor, 0, update);
+    gemm(Op::none, Op::adjoint, -1, run, update, 1, rest);
   }
-  for_each_entry(context, width, width, CollectR<Native<T>>{native(panel), native(r), step});
-  form_block_factor(context, panel, leaf_factors, gram, t);
+  for_each_entry(context, width, width, CollectR<Native<T>>{native(panel), native(r), step, native(gram)});
+  if (by_leaves) gemm(Op::adjoint, Op::none, 1, panel, panel, 0, gram);
+  solve_for_block_factor(context, leaf_factors, gram, t);
 }
 
 template <class T>
