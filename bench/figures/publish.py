@@ -14,7 +14,7 @@ from pathlib import Path
 
 import scaling_tables
 import solver_tables
-from markdown_text import number, with_blocks
+from markdown_text import with_blocks
 from results import Results
 from runs import ROOT, RUNS, measure
 
@@ -22,9 +22,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def as_printed(run: str, results: Results) -> str:
-    """From the first table on, with large numbers written out."""
-    text = "|" + results.text(run).partition("|")[2].rstrip()
-    return re.sub(r"\b[\d.]+e\+\d+\b", lambda found: number(found[0]), text)
+    """From the first table on."""
+    return "|" + results.text(run).partition("|")[2].rstrip()
 
 
 _PRINTED = "optimisers sweep eig composed libraries overhead unedited numpy sharing streaming"

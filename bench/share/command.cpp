@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <eigentile/error.hpp>
 #include <eigentile/settings.hpp>
@@ -56,6 +57,9 @@ void run(Arguments arguments) {
   arguments.options.cores = cpu_budget();
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   fmt::print("{} cores, {:g} s per measurement\n", arguments.options.cores, arguments.options.seconds);
+  // These two print other things, and the rest share one table.
+  std::ranges::stable_partition(
+      arguments.scenarios, [](const std::string& name) { return name != "reaction" && name != "timeline"; });
   for (const std::string& name : arguments.scenarios) {
     for (const Index order : arguments.options.orders) scenarios.at(name)(arguments.options, order);
   }

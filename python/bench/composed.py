@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import torch
-from sweep import seconds_of
+from sweep import milliseconds, seconds_of
 
 import eigentile.torch as linalg
 
@@ -49,7 +49,7 @@ def main() -> None:
         cells = ""
         for _, _, call, _, base in row:
             own, least = (seconds_of(each, device, args.seconds) for each in (call, base))
-            cells += f" {1e3 * own:.3g} | {own / least:.2f} |"
+            cells += f" {milliseconds(own)} | {own / least:.2f} |"
         print(f"| {name} | {order} | {base_name} |{cells}", flush=True)
 
 

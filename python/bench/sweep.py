@@ -111,6 +111,11 @@ def call_of(
     return lambda: [solve(*each, **options) for each in operands]
 
 
+def milliseconds(seconds: float) -> str:
+    """Three digits, or all of the whole part."""
+    return f"{1e3 * seconds:.3g}" if seconds < 0.999 else f"{1e3 * seconds:,.0f}"
+
+
 def seconds_of(call: Callable[[], object], device: str, budget: float) -> float:
     """The median after a first call, unless that one alone is far over the budget."""
 
@@ -163,12 +168,12 @@ def main() -> None:
             operands = [[x.numpy() for x in each] for each in operands]
         own = seconds_of(call_of(ours, problem, operands, args.driver), args.device, args.seconds)
         if args.rival == "none":
-            print(f"| {problem} | {1e3 * own:.3g} | | |", flush=True)
+            print(f"| {problem} | {milliseconds(own)} | | |", flush=True)
             continue
         try:
             other = seconds_of(call_of(rival, problem, operands, args.driver), args.device, args.seconds)
         except RuntimeError:  # as cuSOLVER raises for some long batches
-            print(f"| {problem} | {1e3 * own:.3g} | fails | |", flush=True)
+            print(f"| {problem} | {milliseconds(own)} | fails | |", flush=True)
             continue
         if args.device == "cpu" and torch.get_num_threads() > 1:
             time.sleep(SPINNING_SECONDS)
@@ -176,7 +181,9 @@ def main() -> None:
             continue
         ratios.append(other / own)
         if args.all or fixed or ratios[-1] < LEAST_RATIO:
-            print(f"| {problem} | {1e3 * own:.3g} | {1e3 * other:.3g} | {ratios[-1]:.2f} |", flush=True)
+            print(
+                f"| {problem} | {milliseconds(own)} | {milliseconds(other)} | {ratios[-1]:.2f} |", flush=True
+            )
     if ratios:
         held = sum(ratio >= LEAST_RATIO for ratio in ratios)
         print(
