@@ -31,11 +31,8 @@ class PhaseBarrier {
   /// For one thread, before a barrier of the block.
   __device__ void open(int arrivals) { __mbarrier_init(&state_, arrivals); }
 
-  /// One arrival for a whole warp.
-  __device__ void arrive_together() {
-    __syncwarp();
-    if (lane_id() == 0) __mbarrier_arrive(&state_);
-  }
+  /// Each thread for its own accesses. One lane could stand for its warp, but racecheck cannot follow that.
+  __device__ void arrive() { __mbarrier_arrive(&state_); }
 
   /// Arrives once this thread's `copy_async` calls so far have ended.
   __device__ void arrive_after_copies() {
@@ -83,7 +80,7 @@ class Ring {
   __device__ void open(Source source, SpinLimit& spin_limit) {
     if (threadIdx.x < slots) {
       filled_[threadIdx.x].open(has_bulk_copies ? 1 : warp_size);
-      emptied_[threadIdx.x].open(warps);
+      emptied_[threadIdx.x].open(warps * warp_size);
     }
     __syncthreads();
 #pragma unroll 1
@@ -97,7 +94,7 @@ class Ring {
     return items_[number % slots];
   }
 
-  __device__ void release(unsigned number) { emptied_[number % slots].arrive_together(); }
+  __device__ void release(unsigned number) { emptied_[number % slots].arrive(); }
 
  private:
   /// A warp may be an item ahead of the others without waiting for a slot.

@@ -160,7 +160,7 @@ __global__ __launch_bounds__(threads, 1) void product_kernel(MemberOffsets offse
   auto& shared = *dynamic_shared<Shared<Split, T, op, stages>>();
   if (threadIdx.x < stages) {
     shared.filled[threadIdx.x].open(fetching_threads + (on_hopper ? 1 : 0));
-    shared.emptied[threadIdx.x].open(warps);
+    shared.emptied[threadIdx.x].open(warps * warp_size);
   }
   __syncthreads();
   SpinLimit spin_limit(fault);
@@ -220,7 +220,7 @@ __global__ __launch_bounds__(threads, 1) void product_kernel(MemberOffsets offse
         }
         Product::of_high_parts(product, left, shared.right[stage], true);
         Product::end(left, product);
-        shared.emptied[stage].arrive_together();
+        shared.emptied[stage].arrive();
 #pragma unroll
         for (int k = 0; k < sums_per_lane; ++k) sums.at[k] += alpha * product[k];
       }
