@@ -212,7 +212,8 @@ runtime::Workload workload_of(const Contraction& loops, ElementType type, runtim
           .division = {{.bytes_shared = has_long_inner(loops, type) ? 0 : std::min(a.bytes, b.bytes),
                         .least_bytes = least_gpu_bytes,
                         .bytes_streamed = cost.bytes}},
-          .independent_parts = true};
+          .independent_parts = true,
+          .has_long_sums = loops.inner.extent > 512};
 }
 
 MatmulPlan make_plan(const Contraction& loops, ElementType type, const runtime::Placement& placement,
