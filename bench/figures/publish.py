@@ -26,7 +26,7 @@ def as_printed(run: str, results: Results) -> str:
     return "|" + results.text(run).partition("|")[2].rstrip()
 
 
-_PRINTED = "optimisers sweep eig composed libraries overhead unedited numpy sharing streaming"
+_PRINTED = "optimisers sweep eig composed libraries unedited numpy sharing streaming"
 # For each table, what makes it and from which runs.
 BLOCKS: dict[str, tuple[Callable[[Results], str], list[str]]] = {
     **{run: (partial(as_printed, run), [run]) for run in _PRINTED.split()},
@@ -39,6 +39,7 @@ BLOCKS: dict[str, tuple[Callable[[Results], str], list[str]]] = {
     "openblas": (solver_tables.openblas, ["openblas"]),
     "placement": (solver_tables.placement, ["placement"]),
     "matmul": (solver_tables.matmul, ["matmul"]),
+    "overhead": (solver_tables.overhead, ["overhead"]),
     "simulation": (scaling_tables.simulation, ["task-times", "simulation"]),
     "ranks": (scaling_tables.ranks, ["ranks"]),
     "scalapack": (scaling_tables.scalapack, ["scalapack"]),

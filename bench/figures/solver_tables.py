@@ -110,6 +110,15 @@ def matmul(results: Results) -> str:
     return table(["Product", "Data", "Size", "ms", "Ratio", "Of a copy's bandwidth"], rows, 2)
 
 
+def overhead(results: Results) -> str:
+    rows = []
+    for title, text in re.findall(r"^\| (Order .*?) \|(.*?)\n\n", results.text("overhead"), re.M | re.S):
+        alone, plain, with_autograd = re.findall(r"^\| [^|]+ \| ([\d.]+) \|", text, re.M)[:3]
+        added = (f"{float(each) - float(alone):.0f}" for each in (plain, with_autograd))
+        rows.append([title, f"{float(alone):.0f}", *added])
+    return table(["Tensor", "The binding alone, µs", "Added", "with autograd"], rows, 1)
+
+
 def headline(results: Results) -> str:
     def span(ratios: Iterable[str]) -> str:
         least, *_, most = sorted(map(float, ratios))
