@@ -67,11 +67,12 @@ def run(program: list[str], switch: list[str], copies: int, variables: dict[str,
     return geometric_mean(float(seconds) for seconds, _ in outputs), float(outputs[0][1])
 
 
-def compare(title: str, program: list[str], copies: int = 1, **plain_variables: str) -> None:
-    plain, expected = run(program, [], copies, plain_variables)
-    # NumPy has no GPU, so its loop gets none from us either.
-    devices = {"EIGENTILE_GPUS": "none"} if program[0] == LOOP else {}
-    switched, result = run(program, ["-m", "eigentile"], copies, devices)
+def compare(
+    title: str, program: list[str], copies: int, as_it_is: dict[str, str], under_switch: dict[str, str]
+) -> None:
+    """The last two are each side's environment variables."""
+    plain, expected = run(program, [], copies, as_it_is)
+    switched, result = run(program, ["-m", "eigentile"], copies, under_switch)
     times = f"{1e3 * plain:,.1f} | {1e3 * switched:,.1f} | **{plain / switched:.2f}**"
     print(f"| {title} | {times} | {abs(result / expected - 1):.0e} |", flush=True)
 
@@ -91,10 +92,12 @@ def main() -> None:
         if name == "loop":
             threads = max(len(os.sched_getaffinity(0)) // COPIES, 1)
             title = f"`eigh` of order {args.order} in {COPIES} processes, against {threads} threads each"
-            compare(title, [LOOP, str(args.order), str(args.seconds)], COPIES, OMP_NUM_THREADS=str(threads))
+            program = [LOOP, str(args.order), str(args.seconds)]
+            # NumPy has no GPU, so its loop gets none from us either.
+            compare(title, program, COPIES, {"OMP_NUM_THREADS": str(threads)}, {"EIGENTILE_GPUS": "none"})
         else:
             title = f"a step of {name} that refreshes, on layers of {args.width} × {args.width}"
-            compare(title, [TRAINING, name, str(args.width)])
+            compare(title, [TRAINING, name, str(args.width)], 1, {}, {})
 
 
 if __name__ == "__main__":
