@@ -116,17 +116,25 @@ TEST_P(PublishedData, NistRegressions) {
                                              {"Wampler3", 8}, {"Wampler4", 7}, {"Wampler5", 5}};
   for_each_file("nist_strd", [&](const fs::path& file) {
     const auto [a, b, certified] = read_regression(file);
+    const Request cut{.a = {a, a}, .b = {b, b}};
+    const Request uncut{.a = {a, a}, .b = {b, b}, .lstsq = {.rcond = 0}};
     for (const Route& route : every_route(device())) {
-      const Parts fit = solve<double>(Routine::lstsq, {.a = {a, a}, .b = {b, b}}, route).back();
-      const Dense& x = fit[0];
-      EXPECT_EQ(fit[2][0].real(), a.cols()) << "is the rank, " << route;
-      const Request uncut{.a = {a, a}, .b = {b, b}, .lstsq = {.rcond = 0}};
-      EXPECT_TRUE(close(x, solve<double>(Routine::lstsq, uncut, route).back()[0], 0)) << route;
-      EXPECT_TRUE(valid_lstsq(a, b, x, epsilon<double>)) << route;
-      for (Index k = 0; k < x.size(); ++k) {
-        EXPECT_GE(-std::log10(std::abs(x[k] / certified[k] - 1.0)), digits.at(file.stem()))
-            << "B" << k << ", " << route;
+      const auto fit_of = [&](const Request& request) {
+        return solve<double>(Routine::lstsq, request, route).back();
+      };
+      for (const Parts& fit : {fit_of(cut), fit_of(uncut)}) {
+        const Dense& x = fit[0];
+        EXPECT_EQ(fit[2][0].real(), a.cols()) << "is the rank, " << route;
+        EXPECT_TRUE(valid_lstsq(a, b, x, epsilon<double>)) << route;
+        for (Index k = 0; k < x.size(); ++k) {
+          EXPECT_GE(-std::log10(std::abs(x[k] / certified[k] - 1.0)), digits.at(file.stem()))
+              << "B" << k << ", " << route;
+        }
       }
+      // The cut-off changes no bit, but the side that a task runs on does.
+      set_deterministic(GetParam() == Backend::both);
+      EXPECT_TRUE(close(fit_of(cut)[0], fit_of(uncut)[0], 0)) << route;
+      set_deterministic(false);
     }
   });
 }
