@@ -15,6 +15,13 @@ def random(shape, dtype=np.float64, seed=0):
     return np.asarray(values + 1j * rng.standard_normal(shape) if dtype.kind == "c" else values).astype(dtype)
 
 
+def jax_in_double():
+    """JAX 0.6 has the switch in `jax.experimental`."""
+    import jax.experimental
+
+    return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
+
+
 def adjoint(a):
     return a.conj().swapaxes(-1, -2)
 

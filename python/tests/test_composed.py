@@ -32,10 +32,13 @@ def test_cholesky(dtype, shape):
 )
 def test_solve_triangular(dtype, trans, lower, a_shape, b_shape):
     a, b = definite(a_shape, dtype) + random(a_shape, dtype) / a_shape[-1], random(b_shape, dtype)
+    # Older releases of SciPy take no stacks.
+    signature = "(n,n),(n)->(n)" if b.ndim == 1 else "(n,n),(n,k)->(n,k)"
+    reference = np.vectorize(scipy_linalg.solve_triangular, excluded={2, 3, 4}, signature=signature)
     for unit in (False, True):
         x = eigentile.solve_triangular(a, b, trans, lower, unit)
         assert x.dtype == a.dtype
-        assert_close(x, scipy_linalg.solve_triangular(a, b, trans, lower, unit))
+        assert_close(x, reference(a, b, trans, lower, unit))
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eigentile
-from support import adjoint, assert_close, random
+from support import adjoint, assert_close, jax_in_double, random
 
 torch = pytest.importorskip("torch")
 linalg = eigentile.torch
@@ -63,7 +63,7 @@ def test_jax(name):
     from jax.test_util import check_grads
 
     function, shapes = CASES[name]
-    with jax.enable_x64():
+    with jax_in_double():
         check_grads(jax.jit(lambda *x: function(jax.numpy, *x)), operands(shapes, "c16"), order=1, eps=1e-6)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eigentile
-from support import adjoint, assert_close, hermitian, random
+from support import adjoint, assert_close, hermitian, jax_in_double, random
 
 torch = pytest.importorskip("torch")
 ours = eigentile.torch
@@ -141,7 +141,7 @@ def test_jax_agrees(name, dtype):
     value = CALLS[name](ours, x)
     weights = random(tuple(value.shape), value.detach().numpy().dtype, seed=3)
     (expected,) = torch.autograd.grad((value * torch.tensor(weights)).real.sum(), x)
-    with jax.enable_x64():
+    with jax_in_double():
         assert_close(jax.jit(lambda y: CALLS[name](eigentile, y))(a), value.detach().numpy())
         gradient = jax.jit(jax.grad(lambda y: (CALLS[name](eigentile, y) * weights).real.sum()))(a)
     assert_close(gradient.conj(), expected.resolve_conj().numpy())

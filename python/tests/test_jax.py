@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import eigentile
-from support import assert_close, hermitian, random
+from support import assert_close, hermitian, jax_in_double, random
 
 jax = pytest.importorskip("jax")
 
@@ -79,7 +79,7 @@ def test_jit_and_vmap(put, name):
 def test_derivatives_match_differences(put, name, dtype):
     from jax.test_util import check_grads
 
-    with jax.enable_x64(True):
+    with jax_in_double():
         check_grads(jax.jit(FUNCTIONS[name]), (put(random((2, 6, 4), dtype)),), order=1, eps=1e-6)
 
 
