@@ -9,6 +9,7 @@ option(EIGENTILE_BUILD_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(EIGENTILE_BUILD_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(EIGENTILE_PRECOMPILE_HEADERS "Precompile the standard headers" OFF)
 option(EIGENTILE_WERROR "Treat warnings as errors" OFF)
 set(EIGENTILE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 

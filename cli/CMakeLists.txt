@@ -8,6 +8,7 @@ add_library(eigentile_io STATIC
   io/table_layout.cpp io/text.cpp)
 target_link_libraries(eigentile_io PUBLIC eigentile::eigentile eigentile_fmt PRIVATE ICU::i18n ICU::uc ZLIB::ZLIB)
 eigentile_may_include(eigentile_io PUBLIC cli)
+eigentile_precompile_headers(eigentile_io)
 
 # A library of its own so that the tests can show it a wrong result.
 add_library(eigentile_cli_accuracy STATIC accuracy.cpp)
@@ -19,6 +20,7 @@ target_link_libraries(eigentile_cli_shared PUBLIC eigentile_io PRIVATE CLI11::CL
 
 add_executable(eigentile_cli demo.cpp info.cpp main.cpp operand.cpp progress_line.cpp reading.cpp solve.cpp top.cpp)
 target_link_libraries(eigentile_cli PRIVATE eigentile_cli_shared eigentile_cli_accuracy)
+eigentile_precompile_headers(eigentile_cli)
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(eigentile_cli PROPERTIES OUTPUT_NAME eigentile INSTALL_RPATH "$ORIGIN/${bin_to_lib}")

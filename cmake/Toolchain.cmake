@@ -34,3 +34,13 @@ if(EIGENTILE_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${EIGENTILE_SANITIZE};-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=${EIGENTILE_SANITIZE})
 endif()
+
+# Shortens a first build. It is an option because ccache does not cache such a target's objects, and clang-tidy
+# cannot read GCC's precompiled headers.
+function(eigentile_precompile_headers target)
+  if(EIGENTILE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <atomic> <chrono> <complex> <condition_variable> <filesystem> <functional> <map> <memory>
+      <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
+  endif()
+endfunction()

@@ -1,4 +1,5 @@
 add_library(eigentile_runtime OBJECT)
+eigentile_precompile_headers(eigentile_runtime)
 eigentile_may_include(eigentile_runtime INTERFACE runtime)
 
 # Each folder can include only itself and those before it.

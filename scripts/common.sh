@@ -72,7 +72,8 @@ install_benchmark_dependencies() {
 has_gpu_driver() { [[ -e /dev/nvidiactl || -e /proc/driver/nvidia || -e /dev/dxg || -e /dev/nvmap ]]; }
 
 # Usage: build TARGET [--for-this-machine]
-# With that option, a new build leaves CUDA out if there is no GPU to run it. A later build puts it back.
+# With that option and no GPU, a new build is a quick one: it leaves CUDA out, and precompiles headers.
+# A later build without it undoes both.
 build() (
   cd "$root" || exit
   mkdir -p build
@@ -81,11 +82,11 @@ build() (
   local options=(${EIGENTILE_WERROR:+"-DEIGENTILE_WERROR=$EIGENTILE_WERROR"})
   local wants_cuda=true mark=build/.cuda-left-out
   if [[ ${2:-} == --for-this-machine && -z ${CUDAARCHS:-} ]] && ! has_gpu_driver; then wants_cuda=false; fi
-  if $wants_cuda && [[ -f $mark ]]; then options+=(-DEIGENTILE_CUDA=AUTO); fi
+  if $wants_cuda && [[ -f $mark ]]; then options+=(-DEIGENTILE_CUDA=AUTO -DEIGENTILE_PRECOMPILE_HEADERS=OFF); fi
 
   if [[ ! -f build/build.ninja && ! -f build/Makefile ]]; then
     say "building into $root/build; the first time takes minutes, or up to an hour on two cores with CUDA"
-    $wants_cuda || { options+=(-DEIGENTILE_CUDA=OFF) && touch "$mark"; }
+    $wants_cuda || { options+=(-DEIGENTILE_CUDA=OFF -DEIGENTILE_PRECOMPILE_HEADERS=ON) && touch "$mark"; }
     cmake --preset default "${options[@]}"
   elif ((${#options[@]} > 0)); then
     cmake -B build "${options[@]}"
