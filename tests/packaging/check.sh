@@ -11,7 +11,10 @@ install_missing git=git
 work=$root/build-packaging
 commit=$(git -C "$root" rev-parse HEAD)
 options=(-DEIGENTILE_CUDA=OFF "$@")
-export CMAKE_GENERATOR=Ninja CMAKE_BUILD_TYPE=Release CMAKE_CXX_COMPILER_LAUNCHER=ccache
+export CMAKE_GENERATOR=Ninja CMAKE_CXX_COMPILER_LAUNCHER=ccache
+export CMAKE_BUILD_TYPE=None # without optimisation, which halves the time
+# The library is built twice from one path, but in two working directories: only absolute paths match in ccache.
+unset CCACHE_BASEDIR
 
 # Usage: test_consumer DIRECTORY CMAKE_OPTIONS...
 test_consumer() {
