@@ -67,7 +67,7 @@ RUNS = {
         for options in (
             "qr eigh --order 8192 --sides scalapack --grid-rows 2,4",
             "svd --order 2560 --sides scalapack --grid-rows 4",
-            "eigh --order 8192 --sides elpa --grid-rows 4",
+            "eigh --order 8192 --sides elpa --grid-rows 4 --elpa-stages 1",
         )
     ],
 }

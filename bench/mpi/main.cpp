@@ -15,8 +15,8 @@ namespace {
 
 constexpr const char* manual =
     R"(Each time is of one call with all vectors, or with Q, on a matrix that is already distributed. A rival is timed
-on every grid of the ranks and with each block size, and its best is shown. Its values must agree with ours,
-if we are timed too.
+on every grid of the ranks and with each block size, ELPA with each of its solvers, and its best is shown. Its
+values must agree with ours, if we are timed too.
 On one rank, ours is the ordinary call on a Matrix. "Peak" is the most resident memory of any rank during our
 call, its input and results included, and "idle" what that rank had before the input was made.)";
 
@@ -25,6 +25,7 @@ struct Options {
   int order = 4096;
   std::vector<int> blocks{32, 64};
   std::vector<int> grid_rows;
+  std::vector<int> elpa_stages{1, 2};
   int threads = 1;
   std::vector<std::string> sides{"ours", "scalapack", "elpa"};
 
@@ -92,10 +93,16 @@ bool agree(const Matrix<double>& ours, const std::vector<double>& theirs) {
   return true;
 }
 
-std::string best_of(Run (*rival)(BlockCyclicMatrix&), const Options& options, int ranks, bool symmetric,
-                    const Matrix<double>& ours) {
-  double least = std::numeric_limits<double>::infinity();
-  std::string text;
+struct Best {
+  double seconds = std::numeric_limits<double>::infinity();
+  std::string setting;
+
+  std::string cell() const { return setting.empty() ? "" : fmt::format("{:.3g} ({})", seconds, setting); }
+};
+
+Best best_of(const auto& rival, const Options& options, int ranks, bool symmetric,
+             const Matrix<double>& ours) {
+  Best best;
   for (int rows = 1; rows <= ranks; ++rows) {
     const bool is_wanted = options.grid_rows.empty() || std::ranges::count(options.grid_rows, rows) > 0;
     if (ranks % rows != 0 || !is_wanted) continue;
@@ -104,12 +111,21 @@ std::string best_of(Run (*rival)(BlockCyclicMatrix&), const Options& options, in
       const Run run = rival(a);
       if (options.times("ours") && !agree(ours, run.values))
         throw NumericalError("a rival's values are not ours");
-      if (run.seconds >= least) continue;
-      least = run.seconds;
-      text = fmt::format("{:.3g} ({} x {}, blocks of {})", least, rows, ranks / rows, block);
+      if (run.seconds < best.seconds)
+        best = {run.seconds, fmt::format("{} x {}, blocks of {}", rows, ranks / rows, block)};
     }
   }
-  return text;
+  return best;
+}
+
+Best best_of_elpa(const Options& options, int ranks, const Matrix<double>& ours) {
+  Best best;
+  for (const int stages : options.elpa_stages) {
+    const auto solver = [&](BlockCyclicMatrix& a) { return elpa_eigh(a, stages); };
+    const Best own = best_of(solver, options, ranks, /*symmetric=*/true, ours);
+    if (own.seconds < best.seconds) best = {own.seconds, fmt::format("{}, {}-stage", own.setting, stages)};
+  }
+  return best;
 }
 
 /// The cells of our call. `values` are fetched only for the rivals.
@@ -137,15 +153,13 @@ void compare(const Options& options) {
     const bool symmetric = work == "eigh";
     Matrix<double> values;
     const std::string ours = options.times("ours") ? time_ours(work, options, ranks, values) : "| | |";
-    const auto best = [&](bool is_wanted, auto rival) {
-      return is_wanted ? best_of(rival, options, ranks.size(), symmetric, values) : "";
-    };
-    const std::string scalapack =
-        best(options.times("scalapack"),
-             work == "qr" ? scalapack_qr : (symmetric ? scalapack_eigh : scalapack_svd));
-    const std::string elpa = best(options.times("elpa") && symmetric, elpa_eigh);
+    const auto routine = work == "qr" ? scalapack_qr : (symmetric ? scalapack_eigh : scalapack_svd);
+    Best scalapack;
+    Best elpa;
+    if (options.times("scalapack")) scalapack = best_of(routine, options, ranks.size(), symmetric, values);
+    if (options.times("elpa") && symmetric) elpa = best_of_elpa(options, ranks.size(), values);
     std::cout << fmt::format("| {} | {} | {} | {} | {} | {} |\n", work, options.order, ranks.size(), ours,
-                             scalapack, elpa)
+                             scalapack.cell(), elpa.cell())
               << std::flush;
   }
 }
@@ -163,6 +177,10 @@ int run(int argc, char** argv) {
   app.add_option("--grid-rows", options.grid_rows, "Only the grids with so many rows")
       ->delimiter(',')
       ->allow_extra_args(false);
+  app.add_option("--elpa-stages", options.elpa_stages, "ELPA's solvers, by their number of stages")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 2));
   app.add_option("--threads", options.threads, "Of the rivals' BLAS, on each rank")
       ->check(CLI::Range(1, 1024));
   app.add_option("--sides", options.sides, "Whom to time")

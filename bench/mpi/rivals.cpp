@@ -91,7 +91,7 @@ Run scalapack_svd(BlockCyclicMatrix& a) {
   return {seconds, values};
 }
 
-Run elpa_eigh(BlockCyclicMatrix& a) {
+Run elpa_eigh(BlockCyclicMatrix& a, int stages) {
   check_elpa(elpa_init(ELPA_API_VERSION));
   int status = ELPA_OK;
   const elpa_t solver = elpa_allocate(&status);
@@ -109,7 +109,7 @@ Run elpa_eigh(BlockCyclicMatrix& a) {
   set("process_row", a.grid.my_row);
   set("process_col", a.grid.my_col);
   check_elpa(elpa_setup(solver));
-  set("solver", ELPA_SOLVER_2STAGE);
+  set("solver", stages == 1 ? ELPA_SOLVER_1STAGE : ELPA_SOLVER_2STAGE);
 
   std::vector<double> values(a.order());
   std::vector<double> vectors(a.local.size());

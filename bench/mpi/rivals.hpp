@@ -24,7 +24,7 @@ double seconds_on_all_ranks(const auto& action) {
 Run scalapack_qr(BlockCyclicMatrix& a);
 Run scalapack_eigh(BlockCyclicMatrix& a);
 Run scalapack_svd(BlockCyclicMatrix& a);
-/// Its two-stage solver.
-Run elpa_eigh(BlockCyclicMatrix& a);
+/// `stages` is 1 for its direct reduction to tridiagonal form, or 2 for the one through a band.
+Run elpa_eigh(BlockCyclicMatrix& a, int stages);
 
 }  // namespace eigentile::bench
